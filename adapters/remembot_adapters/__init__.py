@@ -1,0 +1,1 @@
+"""The ways into Remembot, and the wiring that joins them to the core. Every module is internal."""

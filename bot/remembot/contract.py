@@ -1,0 +1,191 @@
+"""What the core and an adapter say to each other. Nothing here knows a platform."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Chat:
+    key: str
+    """`discord:<channel or thread id>`, `telegram:<chat id>[:<topic id>]` or `terminal:<name>`."""
+    private: bool
+    """Only one person and the bot are here."""
+    parent: str | None = None
+    """The key of the channel or group that holds this thread or topic."""
+    server: str | None = None
+    """`discord:<guild id>`."""
+    open: bool = False
+    """Everyone on the server can view it. False when unknown."""
+
+
+@dataclass(frozen=True)
+class Person:
+    key: str
+    """`<platform>:<user id>`, from the platform and never from text."""
+    name: str
+    language: str | None = None
+    """An IETF tag such as `zh-CN`, if the platform gives one."""
+    anonymous: bool = False
+    """An identity that several people may share. It gets answers but no personal memory."""
+
+
+@dataclass(frozen=True)
+class Text:
+    """An ordinary message, with the bot's own mention taken out."""
+
+    text: str
+    reply_to: str | None = None
+    """The platform's id of the message replied to, in the same chat."""
+    forwarded: bool = False
+    """The words are someone else's."""
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    """Lower case, without the slash."""
+    argument: str = ""
+
+
+@dataclass(frozen=True)
+class Press:
+    data: str
+    """The `Button.data` of the button pressed."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    chat: Chat
+    author: Person
+    id: str
+    """The platform's id for this message or interaction: unique in the chat, the same on redelivery."""
+    time: datetime
+    content: Text | Command | Press
+    ephemeral: bool = False
+    """Only the author will see the reply, even in a shared chat."""
+    route: Mapping[str, str] = field(default_factory=dict)
+    """Whatever the sending half needs in order to answer. Kept until then, and never holds message text."""
+
+
+@dataclass(frozen=True)
+class CommandInfo:
+    """What a platform needs in order to register a command."""
+
+    name: str
+    descriptions: Mapping[str, str]
+    """By language code. `en` is always there."""
+    argument: str | None = None
+    """The name of its one free-text option, if it takes one."""
+    argument_required: bool = False
+    personal: bool = True
+    """Its reply should be ephemeral where the platform can do that."""
+    suggests: bool = False
+    """`Intake.suggest` completes its argument."""
+
+
+class Intake(Protocol):
+    """The core, as an adapter's receiving half sees it. Calls wait out a database outage."""
+
+    @property
+    def commands(self) -> Sequence[CommandInfo]: ...
+
+    async def accept(self, incoming: Incoming) -> str | None:
+        """Stores something addressed to the bot. Once this returns it may be acknowledged; repeats are harmless.
+
+        Await the calls for one chat in the order of arrival. The answer comes later, through the `Sender`,
+        unless a notice is returned: that is Markdown for the adapter to show the author, once, if it can.
+        """
+
+    async def edit(self, incoming: Incoming) -> None:
+        """Reports the new content of an earlier message. Unknown and unchanged messages are ignored."""
+
+    async def delete(self, chat: str, ids: Collection[str]) -> None:
+        """Reports messages deleted on the platform. Unknown ones are ignored."""
+
+    async def suggest(self, chat: Chat, author: Person, command: Command) -> Sequence[tuple[str, str]]:
+        """Completions for a half-typed argument, as (label, value), for the author's eyes only."""
+
+    async def set_open_channels(self, server: str, keys: Collection[str]) -> None:
+        """Reports which of a server's channels are open now. Threads follow their channel."""
+
+    async def move_chat(self, old: str, new: str) -> None:
+        """Reports that the platform gave a chat a new key."""
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    data: str
+    """At most 64 bytes. Comes back as a `Press`."""
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Reply:
+    markdown: str
+    """CommonMark with tables, of any length."""
+    buttons: Sequence[Sequence[Button]] = ()
+    """At most five rows of five, shown under the last part."""
+    file: File | None = None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where one reply goes, and how far it has come. The reply to a `Press` replaces the message pressed."""
+
+    chat: str
+    private: bool
+    key: str
+    """At most 16 characters, and the same on every attempt: the stem of any idempotency key."""
+    route: Mapping[str, str]
+    posted: Sequence[str]
+    """The ids of the messages that earlier attempts posted. Finish those; do not repeat them."""
+    record: Callable[[Sequence[str]], Awaitable[None]]
+    """Saves the ids posted so far. Call it after every post but the one that completes the reply."""
+
+
+class Outlet(Protocol):
+    def update(self, markdown: str) -> None:
+        """Offers the whole answer so far, which may replace an earlier start. Cheap, and never raises."""
+
+    async def finish(self, reply: Reply) -> Sequence[str]:
+        """Posts the final reply and returns its parts' ids. Raises `PlatformUnavailable` or `Undeliverable`."""
+
+    async def withdraw(self) -> None:
+        """There will be no reply after all: takes down whatever was shown."""
+
+
+class Sender(Protocol):
+    """An adapter's sending half. It needs no connection to the receiving half."""
+
+    def open(self, delivery: Delivery) -> AbstractAsyncContextManager[Outlet]:
+        """Entered when work on the reply begins; the adapter may show typing or drafts until it is left."""
+
+
+class Adapter(Protocol):
+    @property
+    def lane(self) -> str:
+        """Names the queue of this adapter's replies, so that only a process able to send them takes them."""
+
+    @property
+    def sender(self) -> Sender: ...
+
+    async def listen(self, intake: Intake) -> None:
+        """Receives until cancelled or until input ends. Rides out outages; raises `SetupError` if it cannot."""
+
+
+def parse_command(text: str) -> Command | None:
+    """Reads `/name argument`. A path such as `/etc/hosts` is not a command."""
+    head, *rest = text.split(maxsplit=1) or [""]
+    name = head[1:]
+    if head.startswith("/") and name.isascii() and name.isidentifier():
+        return Command(name.lower(), "".join(rest).strip())
+    return None

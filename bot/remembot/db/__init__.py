@@ -1,0 +1,1 @@
+"""PostgreSQL: starting it, connecting to it and migrating it."""

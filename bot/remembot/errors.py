@@ -1,0 +1,13 @@
+"""Failures that have an audience. Anything else is a bug, and is logged as one."""
+
+
+class SetupError(Exception):
+    """Something the operator must mend. The message is one line: the cause, then the fix."""
+
+
+class PlatformUnavailable(Exception):
+    """The platform could not take a reply just now. The delivery is tried again later."""
+
+
+class Undeliverable(Exception):
+    """A reply can never arrive: the bot is blocked, the chat is gone or a permission is missing."""

@@ -1,0 +1,1 @@
+"""Clients for the language model and the embedder."""

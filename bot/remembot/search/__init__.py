@@ -1,0 +1,1 @@
+"""Keyword and vector search, shared by everything that can be recalled."""
