@@ -1,0 +1,30 @@
+"""Making text safe to store, and sizing it for a prompt."""
+
+import re
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Drops what PostgreSQL cannot hold: NUL and lone surrogates."""
+    return _UNSTORABLE.sub("", text)
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high, since every server has its own tokeniser: 3.5 ASCII characters a token, one for a Han character."""
+    extra_bytes = len(text.encode(errors="replace")) - len(text)
+    return int(len(text) / 3.5 + extra_bytes * 0.36) + 1
+
+
+def shorten(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters - 1].rstrip() + "…"
+
+
+def fit_tokens(text: str, tokens: int) -> str:
+    """Cuts from the middle, because a long paste usually has its question at one end."""
+    keep = len(text)
+    fitted = text
+    while (size := estimate_tokens(fitted)) > tokens and keep > 0:
+        keep = int(keep * tokens / size * 0.97)
+        fitted = f"{text[: keep // 2]} […] {text[len(text) - keep // 2 :]}"
+    return fitted
