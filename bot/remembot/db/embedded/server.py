@@ -161,7 +161,7 @@ class Server:
         else:
             locale = []
         locale.append("--lc-ctype=" + ("en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"))
-        # Whoever can enter the socket's folder can read the database's files, so a password adds nothing.
+        # Whoever can enter the socket's folder can read the files too, so a password adds nothing.
         access = [f"--username={_SUPERUSER}", "--auth-local=trust", "--auth-host=reject"]
         process = await self._spawn(
             account, [programs / "initdb", "-D", partial, "-E", "UTF8", *locale, *access]
