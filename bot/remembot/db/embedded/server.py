@@ -197,8 +197,7 @@ class Server:
         pid_file = self._pid_file()
         if pid_file and pid_file.cluster == self._cluster and _answers(pid_file.socket):
             raise SetupError(
-                f"A PostgreSQL that Remembot did not start (process {pid_file.pid}) is using {self._cluster}. "
-                "Stop it first."
+                f"Another PostgreSQL (process {pid_file.pid}) is using {self._cluster}. Stop it first."
             )
         (self._cluster / "postmaster.pid").unlink(missing_ok=True)
         (self._socket_dir / f"{_SOCKET_NAME}.lock").unlink(missing_ok=True)
