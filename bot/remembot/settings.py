@@ -119,7 +119,13 @@ class Settings(BaseSettings):
     model: str | None = None
     memory_model: str | None = None
     context_tokens: int = Field(8192, ge=2048)
+    model_timeout: PositiveFloat | None = None
+    model_thinks_first: bool = False
+    fallback_model: str | None = None
+    fallback_url: str | None = None
+    fallback_key: SecretStr | None = None
     embedder: str = "Xenova/all-MiniLM-L6-v2"
+    embedder_key: SecretStr | None = None
 
     database_url: DatabaseUrl | None = None
     data_dir: LocalPath = Field(default_factory=lambda: platformdirs.user_data_path("remembot"))

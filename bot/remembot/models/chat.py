@@ -1,0 +1,141 @@
+"""The models that answer and that do background work. docs/models.md describes their behaviour."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import SecretStr
+
+from remembot.models.errors import ContextOverflow
+from remembot.models.failure import Failure
+from remembot.models.structured import Shape, parse
+from remembot.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.messages import AIMessage, BaseMessage
+
+    from remembot.models.endpoint import Endpoint
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+RETRY_PAUSES = (0.4, 1.6)
+RETRY_SECONDS = 24
+MAX_REPLY_TOKENS = 4096
+HOSTED_SILENCE, LOCAL_SILENCE = 90, 300
+SILENCES_PER_REQUEST = 6  # keep-alives break a silence, so a request needs a limit of its own
+
+
+class ChatModel:
+    """Each call returns a usable result or raises ModelError."""
+
+    def __init__(self, endpoints: Sequence[Endpoint], context_tokens: int) -> None:
+        self._endpoints = endpoints
+        self.reply_tokens = min(context_tokens // 4, MAX_REPLY_TOKENS)
+
+    async def answer(
+        self,
+        messages: Sequence[BaseMessage],
+        *,
+        tools: Sequence[dict[str, Any]] = (),
+        on_text: Callable[[str], None] | None = None,
+    ) -> AIMessage:
+        """`on_text` gets all the visible text so far, which starts over if the call is retried."""
+        return await self._persist(
+            lambda endpoint: endpoint.ask(messages, self.reply_tokens, tools=tools, on_text=on_text)
+        )
+
+    async def structured(self, messages: Sequence[BaseMessage], schema: type[Shape]) -> Shape:
+        async def attempt(endpoint: Endpoint) -> Shape:
+            message = await endpoint.ask(messages, self.reply_tokens, shape=schema)
+            if message.response_metadata["finish_reason"] == "length":
+                raise Failure("bad_output", "the JSON ran past the length limit", transient=False)
+            if (result := parse(message.text, schema)) is None:
+                summary = "the reply is not the JSON asked for; try a stronger REMEMBOT_MEMORY_MODEL"
+                raise Failure("bad_output", summary, transient=False)
+            return result
+
+        return await self._persist(attempt)
+
+    async def _persist(self, attempt: Callable[[Endpoint], Awaitable[Result]]) -> Result:
+        began = time.monotonic()
+        errors = []
+        for number, endpoint in enumerate(self._endpoints, 1):
+            deadline = began + RETRY_SECONDS * number / len(self._endpoints)
+            try:
+                return await _retrying(attempt, endpoint, deadline)
+            except Failure as failure:
+                log.warning("Model %s failed: %s", endpoint.name or "server", failure)
+                errors.append(failure.public())
+            if isinstance(errors[-1], ContextOverflow):
+                raise errors[-1]
+        # Raised outside the handler, where no context comes along to carry the provider's text.
+        raise errors[0]
+
+
+async def _retrying(
+    attempt: Callable[[Endpoint], Awaitable[Result]], endpoint: Endpoint, deadline: float
+) -> Result:
+    for usual_pause in RETRY_PAUSES:
+        began = time.monotonic()
+        try:
+            return await attempt(endpoint)
+        except Failure as failure:
+            now = time.monotonic()
+            pause = failure.retry_after + usual_pause * random.uniform(0.5, 1)
+            # A running attempt may be a slow model at work, so the deadline only decides whether to start one.
+            if not failure.transient or now + pause + (now - began) > deadline:
+                raise
+        await asyncio.sleep(pause)
+    return await attempt(endpoint)
+
+
+@dataclass(frozen=True)
+class Models:
+    answering: ChatModel | None
+    background: ChatModel | None
+
+
+@asynccontextmanager
+async def open_models(settings: Settings) -> AsyncIterator[Models]:
+    if not (settings.openai_url or settings.openai_key):
+        if settings.model or settings.memory_model:
+            log.warning("A model is named but no server: set OPENAI_API_KEY or OPENAI_BASE_URL")
+        yield Models(None, None)
+        return
+
+    from remembot.models.connection import connect
+    from remembot.models.endpoint import Endpoint
+
+    async with AsyncExitStack() as clients:
+
+        async def endpoint(name: str | None, url: str | None, key: SecretStr | None) -> Endpoint:
+            local = url is not None and url.startswith("http://")
+            silence = settings.model_timeout or (LOCAL_SILENCE if local else HOSTED_SILENCE)
+            client = await clients.enter_async_context(connect(url, key, silence))
+            seconds = silence * SILENCES_PER_REQUEST
+            return Endpoint(client, name, seconds=seconds, thinks_first=settings.model_thinks_first)
+
+        server = settings.openai_url, settings.openai_key
+        answering = background = await endpoint(settings.model, *server)
+        if settings.memory_model and settings.memory_model != settings.model:
+            background = await endpoint(settings.memory_model, *server)
+        fallbacks = []
+        if settings.fallback_url:
+            fallbacks = [
+                await endpoint(settings.fallback_model, settings.fallback_url, settings.fallback_key)
+            ]
+        elif settings.fallback_model:
+            fallbacks = [await endpoint(settings.fallback_model, *server)]
+        yield Models(
+            ChatModel([answering, *fallbacks], settings.context_tokens),
+            ChatModel([background, *fallbacks], settings.context_tokens),
+        )

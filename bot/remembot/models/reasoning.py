@@ -1,0 +1,66 @@
+"""Keeps reasoning that arrives inside a reply's text from being shown."""
+
+import re
+
+_TAGS = [f"<{slash}{name}>" for name in ("think", "thinking", "thought") for slash in ("", "/")]
+_TAG = re.compile(f"({'|'.join(_TAGS)})")
+_LONGEST = max(map(len, _TAGS))
+
+
+class ReasoningFilter:
+    """Takes a reply piece by piece. A tag quoted as code is ordinary text.
+
+    Some chat templates supply the opening tag themselves, so that only the closing one arrives. With
+    `thinks_first`, nothing is visible until it has, or until the reply has ended without it.
+    """
+
+    def __init__(self, thinks_first: bool = False) -> None:
+        self.reasoned = False
+        self.closed_unopened = False
+        self._withheld = thinks_first
+        self._text = ""
+        self._partial_tag = ""
+        self._inside = False
+        self._quoted_opening = False
+
+    @property
+    def visible(self) -> str:
+        return "" if self._withheld else self._text
+
+    def feed(self, piece: str) -> None:
+        piece, self._partial_tag = self._partial_tag + piece, ""
+        if "<" not in piece:
+            self._add(piece)
+            return
+        start = piece.rfind("<", -_LONGEST)
+        if start >= 0 and not piece.endswith(">") and any(tag.startswith(piece[start:]) for tag in _TAGS):
+            piece, self._partial_tag = piece[:start], piece[start:]
+        for part in _TAG.split(piece):
+            if part in _TAGS:
+                self._meet(part)
+            else:
+                self._add(part)
+
+    def finish(self, *, complete: bool) -> str:
+        if complete:
+            self._withheld = False
+            self._add(self._partial_tag)
+        return self.visible.rstrip()
+
+    def _add(self, text: str) -> None:
+        if not self._inside:
+            self._text += text if self._text else text.lstrip()
+
+    def _meet(self, tag: str) -> None:
+        closing = tag.startswith("</")
+        if self._inside:
+            self._inside = not closing
+        elif self._text.count("`") % 2 and (not closing or self._quoted_opening or self._text.endswith("`")):
+            self._quoted_opening = not closing
+            self._add(tag)
+        elif closing:
+            self.closed_unopened = self.reasoned = True
+            self._text, self._withheld = "", False
+        else:
+            self._inside = self.reasoned = True
+            self._withheld = self._withheld and bool(self._text)

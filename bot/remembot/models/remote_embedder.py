@@ -1,0 +1,105 @@
+"""Embedding by an OpenAI-compatible endpoint."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import SecretStr
+
+from remembot.errors import SetupError
+from remembot.models.errors import EmbedderError
+from remembot.models.failure import Failure
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+    from remembot.models.embedder import Vector
+
+FIRST_BATCH = 64
+QUERY_SECONDS, BULK_SECONDS = 10, 120
+SHORTEST_CUT = 100
+
+
+class RemoteEmbedder:
+    symmetric = True
+    _client: AsyncOpenAI
+
+    def __init__(self, model: str, url: str | None, key: SecretStr | None) -> None:
+        self.name = f"openai:{model}"  # without the URL: a server can move and its vectors stay good
+        self._model, self._url, self._key = model, url, key
+        self._batch = FIRST_BATCH
+        self._connected = False
+
+    async def load(self) -> None:
+        if not self._model or not (self._url or self._key):
+            raise SetupError(
+                "REMEMBOT_EMBEDDER lacks a model or a server: write 'URL#MODEL', "
+                "or 'openai:MODEL' with OPENAI_API_KEY or OPENAI_BASE_URL set."
+            )
+        if not self._connected:
+            self._client = await asyncio.to_thread(self._connect)
+            self._connected = True
+        await self._embed(["ready"], BULK_SECONDS, when_refused=SetupError)
+
+    def _connect(self) -> AsyncOpenAI:
+        from remembot.models.connection import connect
+
+        return connect(self._url, self._key, BULK_SECONDS)
+
+    async def query(self, text: str) -> Vector:
+        return (await self._embed([text], QUERY_SECONDS))[0]
+
+    async def documents(self, texts: list[str]) -> list[Vector]:
+        return await self._embed(texts, BULK_SECONDS)
+
+    async def _embed(
+        self, texts: list[str], seconds: float, when_refused: type[Exception] = EmbedderError
+    ) -> list[Vector]:
+        try:
+            return await self._in_batches(texts, seconds)
+        except Failure as failure:
+            kind = when_refused if failure.reason == "refused" else EmbedderError
+            error = kind(f"The embedder {self.name} (REMEMBOT_EMBEDDER) failed: {failure}.")
+        raise error  # outside the handler, to leave the provider's text behind
+
+    async def _in_batches(self, texts: list[str], seconds: float) -> list[Vector]:
+        vectors: list[Vector] = []
+        while batch := texts[len(vectors) : len(vectors) + self._batch]:
+            vectors += await self._shrinking(batch, seconds)
+        return vectors
+
+    async def _shrinking(self, texts: list[str], seconds: float) -> list[Vector]:
+        try:
+            return await self._request(texts, seconds)
+        except Failure as failure:
+            if not (failure.malformed or failure.overflow):
+                raise
+            if len(texts) == 1:
+                if len(texts[0]) <= SHORTEST_CUT:
+                    raise
+                return await self._shrinking([texts[0][: len(texts[0]) // 2]], seconds)
+            half = (len(texts) + 1) // 2
+            vectors = await self._shrinking(texts[:half], seconds)
+            if failure.overflow:  # one long text, which says nothing about the size of batch
+                return vectors + await self._shrinking(texts[half:], seconds)
+            self._batch = min(self._batch, half)
+            return vectors + await self._in_batches(texts[half:], seconds)
+
+    async def _request(self, texts: list[str], seconds: float) -> list[Vector]:
+        from remembot.models.connection import as_failures, not_the_api
+
+        body = {"model": self._model, "input": texts, "encoding_format": "float"}
+        with as_failures():
+            async with asyncio.timeout(seconds):
+                reply: Any = await self._client.post("/embeddings", body=body, cast_to=object)
+        try:
+            by_index = {item.get("index", at): item["embedding"] for at, item in enumerate(reply["data"])}
+            return [np.asarray(by_index[index], np.float32) for index in range(len(texts))]
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise not_the_api() from None
+
+    async def close(self) -> None:
+        if self._connected:
+            await self._client.close()
