@@ -1,5 +1,6 @@
 """Settings, from the environment or a `.env` file in the working folder. docs/settings.md describes each."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
@@ -56,7 +57,10 @@ def _database_url(secret: SecretStr) -> SecretStr:
 
 def _local_path(path: Path) -> Path:
     try:
+        os.fsencode(path)
         return path.expanduser().absolute()
+    except UnicodeError:
+        raise ValueError("has a character that this locale cannot write. Set LC_ALL=C.UTF-8") from None
     except RuntimeError:
         raise ValueError("starts with the home folder of an unknown user. Write the path in full") from None
 
