@@ -1,0 +1,196 @@
+"""The gateway: hands what Discord reports to the intake, in order within each chat."""
+
+import asyncio
+import contextlib
+import logging
+import traceback
+from collections.abc import Collection, Coroutine
+from typing import Any, cast
+from weakref import WeakValueDictionary
+
+import discord
+
+from remembot.contract import Chat, Command, Intake, Press
+from remembot.errors import SetupError
+from remembot_adapters.discord import slash, startup, translating
+from remembot_adapters.discord.rest import NETWORK_ERRORS, Json
+from remembot_adapters.discord.sending import DiscordSender
+from remembot_adapters.discord.translating import key
+from remembot_adapters.discord.visibility import open_channel_ids
+
+log = logging.getLogger(__name__)
+
+_INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+_SUGGEST_SECONDS = 2.5
+_DRAIN_SECONDS = 5
+_ALREADY_ACKNOWLEDGED = 40060
+_CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
+
+
+class Receiver(discord.Client):
+    """Each event gets a task, which takes its chat's lock before its first `await`; that keeps the order."""
+
+    def __init__(self, intake: Intake, sender: DiscordSender) -> None:
+        super().__init__(intents=_INTENTS, max_messages=None, allowed_mentions=discord.AllowedMentions.none())
+        self._intake = intake
+        self._sender = sender
+        self._public_commands = {command.name for command in intake.commands if not command.personal}
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._handling: set[asyncio.Task[None]] = set()
+
+    async def listen(self, token: str) -> None:
+        async with self:
+            async with startup.logging_in():
+                await self.login(token)
+            try:
+                await self.connect()
+            except discord.PrivilegedIntentsRequired:
+                raise SetupError(startup.MISSING_INTENT) from None
+            except discord.ConnectionClosed as closed:
+                raise SetupError(startup.explain_close(closed.code)) from None
+            finally:
+                await self._drain()
+
+    def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        happening: list[Any] = [event, *args]
+        match happening:
+            case "message", message:
+                if translating.is_from_a_person(message) and translating.addresses(message, self._bot_id):
+                    self._handle(self._accept_message(message))
+            case "raw_message_edit", edit:
+                # Addressed or not: an edit may take the mention out. Link previews set no edit time.
+                if translating.is_from_a_person(edit.message) and edit.message.edited_at:
+                    self._handle(self._report_edit(edit.message))
+            case "raw_message_delete", deleted:
+                self._handle(self._report_deletes(deleted.channel_id, [deleted.message_id]))
+            case "raw_bulk_message_delete", deleted:
+                self._handle(self._report_deletes(deleted.channel_id, deleted.message_ids))
+            case "interaction", interaction:
+                self._handle(self._interact(interaction))
+            case (("guild_available" | "guild_join" | "guild_unavailable" | "guild_remove"), guild):
+                self._handle(self._report_visibility(guild.id))
+            case _, changed, *_ if (
+                event.startswith(("guild_channel_", "guild_role_")) and "pins" not in event
+            ):
+                self._handle(self._report_visibility(changed.guild.id))
+            case ("disconnect",) if self.ws is None:
+                # discord.py's retry crashes if it has never been connected.
+                raise SetupError(startup.NO_GATEWAY) from None
+        super().dispatch(event, *args, **kwargs)
+
+    @property
+    def _bot_id(self) -> int:
+        assert self.user is not None
+        return self.user.id
+
+    def _handle(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._handling.add(task)
+        task.add_done_callback(self._handled)
+
+    def _handled(self, task: asyncio.Task[None]) -> None:
+        self._handling.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            # Without the error's message, which may quote someone.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            log.error("A Discord event failed with %s\n%s", type(error).__name__, frames)
+
+    async def _drain(self) -> None:
+        """Discord will not send these events again, so they get a moment to be stored."""
+        try:
+            if self._handling:
+                await asyncio.wait(self._handling, timeout=_DRAIN_SECONDS)
+        finally:
+            for task in self._handling:
+                task.cancel()
+
+    def _lock(self, snowflake: int) -> asyncio.Lock:
+        return self._locks.setdefault(snowflake, asyncio.Lock())
+
+    async def _visibility_reported(self, guild_id: int | None) -> None:
+        """A turn must not read from a channel that was closed just before it."""
+        if guild_id:
+            # Negated, because an old server's first channel shares its id.
+            async with self._lock(-guild_id):
+                pass
+
+    async def _report_visibility(self, guild_id: int) -> None:
+        async with self._lock(-guild_id):
+            guild = self.get_guild(guild_id)
+            ids = open_channel_ids(guild) if guild else []
+            await self._intake.set_open_channels(key(guild_id), [key(number) for number in ids])
+
+    async def _chat_of(self, message: discord.Message) -> Chat:
+        channel: discord.abc.Snowflake = message.channel
+        guild_id = message.guild.id if message.guild else None
+        if isinstance(channel, discord.PartialMessageable):
+            guild_id = channel.guild_id
+            with contextlib.suppress(discord.InvalidData, *_CALL_ERRORS):
+                channel = await self.fetch_channel(channel.id)
+        await self._visibility_reported(guild_id)
+        return translating.chat_of(channel, guild_id)
+
+    async def _accept_message(self, message: discord.Message) -> None:
+        async with self._lock(message.channel.id):
+            incoming = translating.from_message(message, await self._chat_of(message), self._bot_id)
+            notice = await self._intake.accept(incoming)
+        if notice:
+            await self._sender.notify(incoming, notice)
+
+    async def _report_edit(self, message: discord.Message) -> None:
+        async with self._lock(message.channel.id):
+            await self._intake.edit(
+                translating.from_message(message, await self._chat_of(message), self._bot_id)
+            )
+
+    async def _report_deletes(self, channel_id: int, ids: Collection[int]) -> None:
+        async with self._lock(channel_id):
+            await self._intake.delete(key(channel_id), [str(number) for number in sorted(ids)])
+
+    async def _interact(self, interaction: discord.Interaction) -> None:
+        match interaction.type:
+            case discord.InteractionType.application_command:
+                command = slash.read(interaction)
+                await self._accept_interaction(
+                    interaction, command, command.name not in self._public_commands
+                )
+            case discord.InteractionType.component if interaction.message:
+                press = Press(cast(Json, interaction.data)["custom_id"])
+                await self._accept_interaction(interaction, press, interaction.message.flags.ephemeral)
+            case discord.InteractionType.autocomplete:
+                await self._suggest(interaction)
+
+    async def _accept_interaction(
+        self, interaction: discord.Interaction, content: Command | Press, ephemeral: bool
+    ) -> None:
+        # Discord allows three seconds, however long this chat's earlier messages take to store.
+        deferred = asyncio.create_task(_defer(interaction, ephemeral))
+        async with self._lock(interaction.channel_id or interaction.id):
+            if not await deferred:
+                return  # Discord tells the person that it failed, so it must have no effect.
+            await self._visibility_reported(interaction.guild_id)
+            incoming = translating.from_interaction(interaction, content, ephemeral)
+            notice = await self._intake.accept(incoming)
+        if notice:
+            await self._sender.notify(incoming, notice)
+
+    async def _suggest(self, interaction: discord.Interaction) -> None:
+        chat, author = translating.interaction_chat(interaction), translating.interaction_author(interaction)
+        try:
+            async with asyncio.timeout(_SUGGEST_SECONDS):
+                suggestions = await self._intake.suggest(chat, author, slash.read(interaction))
+        except TimeoutError:
+            suggestions = []
+        with contextlib.suppress(*_CALL_ERRORS):  # The next keystroke asks again.
+            await interaction.response.autocomplete(slash.choices(suggestions))
+
+
+async def _defer(interaction: discord.Interaction, ephemeral: bool) -> bool:
+    try:
+        await interaction.response.defer(ephemeral=ephemeral)
+    except _CALL_ERRORS as error:
+        if isinstance(error, discord.HTTPException) and error.code == _ALREADY_ACKNOWLEDGED:
+            return True
+        log.warning("Could not acknowledge a Discord interaction: %s", type(error).__name__)
+        return False
+    return True

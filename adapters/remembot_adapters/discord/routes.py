@@ -1,0 +1,25 @@
+"""What the receiving half leaves for the sending half."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass(frozen=True)
+class ReplyRoute:
+    reply_to: str = ""
+    """The id of the message to quote."""
+    token: str = field(default="", repr=False)
+    """An interaction's token. Discord honours it for 15 minutes."""
+    pressed: str = ""
+    """The id of the message whose button was pressed."""
+    ephemeral: bool = False
+
+    def pack(self) -> dict[str, str]:
+        return {name: str(value) for name, value in vars(self).items() if value}
+
+    @classmethod
+    def unpack(cls, route: Mapping[str, str]) -> Self:
+        return cls(
+            route.get("reply_to", ""), route.get("token", ""), route.get("pressed", ""), "ephemeral" in route
+        )

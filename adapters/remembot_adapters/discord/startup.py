@@ -1,0 +1,59 @@
+"""What can be wrong with an operator's Discord set-up, and what to tell them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import discord
+from discord.http import HTTPClient
+
+from remembot.errors import SetupError
+from remembot_adapters.discord.rest import NETWORK_ERRORS
+
+WRONG_TOKEN = (
+    "Discord does not accept DISCORD_BOT_TOKEN. "
+    "Copy a new token from the Bot page at https://discord.com/developers/applications."
+)
+MISSING_INTENT = (
+    "The Discord bot lacks the Message Content intent. "
+    "Turn it on, on the Bot page at https://discord.com/developers/applications."
+)
+NO_API = "Cannot reach Discord's API. Check the network, and REMEMBOT_DISCORD_API_URL if it is set."
+NO_GATEWAY = (
+    "Cannot reach Discord's gateway. Check the network, and REMEMBOT_DISCORD_GATEWAY_URL if it is set."
+)
+
+_LOGIN_SECONDS = 30
+_CLOSE_CODES = {
+    4004: WRONG_TOKEN,
+    4011: "The Discord bot is in too many servers for one connection. Keep it below 2,500.",
+    4014: MISSING_INTENT,
+}
+
+
+@asynccontextmanager
+async def logging_in() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_LOGIN_SECONDS):
+            yield
+    except discord.LoginFailure:
+        raise SetupError(WRONG_TOKEN) from None
+    except (discord.HTTPException, discord.RateLimited, *NETWORK_ERRORS):
+        raise SetupError(NO_API) from None
+
+
+async def log_in(http: HTTPClient, token: str) -> int:
+    """Returns the application's id."""
+    async with logging_in():
+        await http.static_login(token)
+        application = await http.application_info()
+    if not isinstance(application, dict) or "id" not in application:
+        raise SetupError(NO_API)
+    flags = discord.ApplicationFlags._from_value(application.get("flags", 0))
+    if not (flags.gateway_message_content or flags.gateway_message_content_limited):
+        raise SetupError(MISSING_INTENT)
+    return int(application["id"])
+
+
+def explain_close(code: int) -> str:
+    return _CLOSE_CODES.get(code, f"Discord closed the gateway for good, with code {code}. Update Remembot.")
