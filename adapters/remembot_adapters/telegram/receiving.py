@@ -1,0 +1,176 @@
+"""The long poll. An update is confirmed to Telegram only after the core has stored it."""
+
+import asyncio
+import logging
+import traceback
+from collections import defaultdict
+from collections.abc import Coroutine, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from telegram import BotCommand, Update
+from telegram.constants import BotCommandLimit, CallbackQueryLimit
+from telegram.error import BadRequest, Conflict, InvalidToken, RetryAfter, TelegramError
+
+from remembot.contract import CommandInfo, Incoming, Intake
+from remembot.errors import SetupError
+from remembot.text import shorten
+
+from .client import REJECTED_TOKEN, Bot, seconds_to_wait
+from .markdown import render
+from .sending import TelegramSender
+from .updates import KINDS, Edit, Event, Move, translate
+
+log = logging.getLogger(__name__)
+
+_INTAKE_ATTEMPTS = 3
+_MAX_ERRANDS = 1000
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    event: Event | None
+    chat_id: int | None
+    callback_id: str | None
+
+
+class Receiver:
+    def __init__(self, bot: Bot, sender: TelegramSender, intake: Intake) -> None:
+        self._bot = bot
+        self._sender = sender
+        self._intake = intake
+        self._commands = {command.name for command in intake.commands}
+        self._errands: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        self._start_errand(_register_commands(self._bot, self._intake.commands))
+        offset = None
+        try:
+            while True:
+                updates = await self._poll(offset)
+                await self._take_batch(updates)
+                # An offset is dropped once it has served: after an idle week, ids restart at random.
+                offset = updates[-1]["update_id"] + 1 if updates else None
+        finally:
+            for errand in self._errands:
+                errand.cancel()
+            await asyncio.gather(*self._errands, return_exceptions=True)
+
+    async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
+        delays = _back_off()
+        while True:
+            try:
+                return await self._bot.poll(offset, KINDS)
+            except InvalidToken:
+                raise SetupError(REJECTED_TOKEN) from None
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_to_wait(error))
+                continue
+            except Conflict as error:
+                if "webhook" in error.message.lower():
+                    log.warning("This Telegram bot has a webhook, which stops polling. Removing it.")
+                    with suppress(TelegramError):
+                        await self._bot.delete_webhook()
+                else:
+                    log.warning("Another program is polling with this Telegram token. Stop one of the two.")
+            except TelegramError as error:
+                log.warning("Cannot receive from Telegram (%s). Trying again.", error.message)
+            await asyncio.sleep(next(delays))
+
+    async def _take_batch(self, updates: list[dict[str, Any]]) -> None:
+        arrivals = [self._read(update) for update in updates]
+        # An upgrade makes two chat ids one chat, so its batch keeps a single order.
+        upgrade = any(isinstance(arrival.event, Move) for arrival in arrivals)
+        chats = defaultdict(list)
+        for arrival in arrivals:
+            chats[None if upgrade else arrival.chat_id].append(arrival)
+        await asyncio.gather(*map(self._take_in_order, chats.values()))
+
+    def _read(self, raw: dict[str, Any]) -> _Arrival:
+        callback_id = raw.get("callback_query", {}).get("id")
+        try:
+            update = Update.de_json(raw, self._bot)
+            chat = update.effective_chat
+            event = translate(update, self._bot.bot, self._commands)
+        except Exception as error:
+            _log_bug(f"Skipped Telegram update {raw['update_id']}, which cannot be read", error)
+            return _Arrival(None, None, callback_id)
+        return _Arrival(event, chat.id if chat else None, callback_id)
+
+    async def _take_in_order(self, arrivals: list[_Arrival]) -> None:
+        for arrival in arrivals:
+            notice = await self._hand_over(arrival.event) if arrival.event else None
+            if arrival.callback_id:
+                self._start_errand(self._answer_callback(arrival.callback_id, notice))
+            elif notice and isinstance(arrival.event, Incoming):
+                self._start_errand(self._sender.notify(arrival.event, notice))
+
+    async def _hand_over(self, event: Event) -> str | None:
+        """The intake waits out outages itself, so what it keeps refusing must not silence every chat."""
+        delays = _back_off()
+        for attempt in range(1, _INTAKE_ATTEMPTS + 1):
+            try:
+                match event:
+                    case Incoming():
+                        return await self._intake.accept(event)
+                    case Edit(incoming):
+                        await self._intake.edit(incoming)
+                    case Move(old, new):
+                        await self._intake.move_chat(old, new)
+                break
+            except Exception as error:
+                _log_bug(f"Could not store a Telegram update, try {attempt} of {_INTAKE_ATTEMPTS}", error)
+                if attempt < _INTAKE_ATTEMPTS:
+                    await asyncio.sleep(next(delays))
+        return None
+
+    async def _answer_callback(self, callback_id: str, notice: str | None) -> None:
+        limit = CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH
+        toast = shorten(render(notice).text, limit) if notice else None
+        with suppress(TelegramError):  # A press can be answered for only a few seconds.
+            await self._bot.answer_callback_query(callback_id, toast)
+
+    def _start_errand(self, work: Coroutine[Any, Any, None]) -> None:
+        if len(self._errands) >= _MAX_ERRANDS:
+            log.warning("Dropped a Telegram notice: %d are waiting already.", _MAX_ERRANDS)
+            work.close()
+            return
+        errand = asyncio.create_task(work)
+        self._errands.add(errand)
+        errand.add_done_callback(self._errands.discard)
+
+
+async def _register_commands(bot: Bot, commands: Sequence[CommandInfo]) -> None:
+    # Telegram knows only two-letter languages. Sorting lets `pt` win over `pt-BR`.
+    tags = sorted({tag for command in commands for tag in command.descriptions} | {"en"}, reverse=True)
+    languages = {tag.partition("-")[0].lower(): tag for tag in tags}
+    for language, tag in languages.items():
+        menu = [
+            BotCommand(
+                c.name,
+                shorten(c.descriptions.get(tag, c.descriptions["en"]), BotCommandLimit.MAX_DESCRIPTION),
+            )
+            for c in commands
+        ]
+        for delay in _back_off():
+            try:
+                await bot.set_my_commands(menu, language_code=None if language == "en" else language)
+                break
+            except BadRequest as error:
+                log.warning("Telegram refused the command menu for %s: %s", tag, error.message)
+                break
+            except TelegramError as error:
+                await asyncio.sleep(seconds_to_wait(error) if isinstance(error, RetryAfter) else delay)
+
+
+def _back_off() -> Iterator[float]:
+    delay = 0.25
+    while True:
+        yield delay
+        delay = min(2 * delay, 30)
+
+
+def _log_bug(what: str, error: Exception) -> None:
+    """Leaves out the exception's message, which may quote what somebody wrote."""
+    log.error("%s: %s\n%s", what, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
