@@ -52,6 +52,7 @@ def test_text_stays_text(text):
             "@cache\n  \\(\\alpha\\) <T>",
             [("pre", "@cache\n  \\(\\alpha\\) <T>")],
         ),
+        ("a\n```word", "a\n\nword", [("pre", "word")]),
         ("> a\n>> b", "a\n\nb", [("blockquote", "a\n\nb")]),
         ("3. a\n   - b\n4. c\n\nd", "3. a\n    • b\n4. c\n\nd", []),
         ("[`a`](https://example.com)", "a", [("text_link", "a")]),
@@ -122,7 +123,8 @@ def test_no_text_is_lost_and_every_part_is_valid(seed):
     words = [f"w{n}w" for n in range(template.count("{}"))]
     markdown = template.format(*words)
     whole = render(markdown)
-    assert set(re.findall(r"w\d+w", whole.text)) == set(words)
+    languages = [span.language for span in whole.spans if span.language]
+    assert set(re.findall(r"w\d+w", " ".join([whole.text, *languages]))) == set(words)
     for formatted in (whole, whole.plainer(), render_unfinished(markdown[: rng.randint(1, len(markdown))])):
         texts = [text for text, _ in sent(formatted)]
         assert re.sub(r"[\s\u2060]", "", "".join(texts)) == re.sub(r"\s", "", formatted.text)

@@ -134,8 +134,8 @@ class _Writer:
 
     def _code_block(self, token: Token) -> None:
         language, code = token.info.strip(), token.content.removesuffix("\n")
-        if not _LANGUAGE.fullmatch(language):
-            language, code = "", f"{language}\n{code}"
+        if not code.strip() or not _LANGUAGE.fullmatch(language):  # Then the fence's own line is content.
+            language, code = "", f"{language}\n{code}".rstrip()
         span = Span(MessageEntity.PRE, self._length, self._length, language=language or None)
         self._add(code)
         self._end(span)
