@@ -122,14 +122,14 @@ class Settings(BaseSettings):
     openai_url: HttpUrl | None = Field(None, validation_alias="OPENAI_BASE_URL")
     model: str | None = None
     memory_model: str | None = None
-    context_tokens: int = Field(8192, ge=2048)
+    context_tokens: int = Field(16384, ge=2048)
     model_timeout: PositiveFloat | None = None
     model_thinks_first: bool = False
     fallback_model: str | None = None
-    fallback_url: str | None = None
-    fallback_key: SecretStr | None = None
+    fallback_url: HttpUrl | None = None
+    fallback_key: Token | None = None
     embedder: str = "Xenova/all-MiniLM-L6-v2"
-    embedder_key: SecretStr | None = None
+    embedder_key: Token | None = None
 
     database_url: DatabaseUrl | None = None
     data_dir: LocalPath = Field(default_factory=lambda: platformdirs.user_data_path("remembot"))

@@ -91,7 +91,7 @@ async def _retrying(
         except Failure as failure:
             now = time.monotonic()
             pause = failure.retry_after + usual_pause * random.uniform(0.5, 1)
-            # A running attempt may be a slow model at work, so the deadline only decides whether to start one.
+            # A running attempt may be a slow model at work, so the deadline only stops a new one.
             if not failure.transient or now + pause + (now - began) > deadline:
                 raise
         await asyncio.sleep(pause)

@@ -10,7 +10,6 @@ import httpx2
 import openai
 from pydantic import SecretStr
 
-from remembot.errors import SetupError
 from remembot.models.failure import Failure, refusal
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -19,12 +18,9 @@ CONNECT_SECONDS = 6
 
 def connect(url: str | None, key: SecretStr | None, silence: float) -> openai.AsyncOpenAI:
     """Contacts nothing yet. `silence` is how many seconds the server may go without sending a byte."""
-    secret = key.get_secret_value().strip() if key else ""
-    if not (secret.isascii() and secret.isprintable()):
-        raise SetupError("A model's API key holds a character that no key has: copy it again.")
     return openai.AsyncOpenAI(
         base_url=_base_url(url or OPENAI_URL),
-        api_key=secret or "none",  # the client insists on one; local servers ignore it
+        api_key=key.get_secret_value() if key else "none",  # the client insists on one
         max_retries=0,
         timeout=openai.Timeout(silence, connect=CONNECT_SECONDS),
         http_client=openai.DefaultAioHttpClient(),
@@ -32,15 +28,9 @@ def connect(url: str | None, key: SecretStr | None, silence: float) -> openai.As
 
 
 def _base_url(url: str) -> str:
-    url = url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise SetupError("A model server's URL is not valid: write it like http://localhost:11434/v1.")
-    return url if parts.path else f"{url}/v1"
+    """Forgives the two usual slips: the whole endpoint, or only the host."""
+    url = url.removesuffix("/chat/completions").removesuffix("/embeddings")
+    return url if urlsplit(url).path else f"{url}/v1"
 
 
 @contextmanager

@@ -65,7 +65,7 @@ class Endpoint:
         self.name = name
         self._client = client
         self._seconds = seconds
-        self._thinks_first = thinks_first
+        self._always_thinks_first = self._thinks_first = thinks_first
         self._chat = CompatibleChatOpenAI(
             model=name or "",
             api_key=SecretStr(client.api_key),
@@ -142,8 +142,10 @@ class Endpoint:
             async with asyncio.timeout(self._seconds):
                 await self._chat.send(body, on_chunk)
         if reply.text.closed_unopened and not self._thinks_first:
-            self._thinks_first = True
             log.warning("Model %s reasons with no opening tag: set REMEMBOT_MODEL_THINKS_FIRST=on", self.name)
+        if reply.finish_reason == "stop" or reply.text.closed_unopened:
+            # Unlearned as readily, or one reply that merely printed the tag would end streaming for everyone.
+            self._thinks_first = self._always_thinks_first or reply.text.closed_unopened
         return reply
 
     async def _choose_model(self) -> str:

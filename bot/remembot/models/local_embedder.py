@@ -26,7 +26,7 @@ _registering = threading.Lock()
 
 
 class LocalEmbedder:
-    """Queries and documents have a thread each, on one copy of the model, so a query never queues behind bulk."""
+    """Queries and documents have a thread each, on one copy of the model: a query never waits for bulk."""
 
     _model: TextEmbedding
 

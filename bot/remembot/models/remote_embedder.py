@@ -6,11 +6,12 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import SecretStr
+from pydantic import SecretStr, TypeAdapter, ValidationError
 
 from remembot.errors import SetupError
 from remembot.models.errors import EmbedderError
 from remembot.models.failure import Failure
+from remembot.settings import HttpUrl
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -46,7 +47,11 @@ class RemoteEmbedder:
     def _connect(self) -> AsyncOpenAI:
         from remembot.models.connection import connect
 
-        return connect(self._url, self._key, BULK_SECONDS)
+        try:
+            url = self._url and TypeAdapter(HttpUrl).validate_python(self._url)
+        except ValidationError:
+            raise SetupError("REMEMBOT_EMBEDDER has a bad URL: write http://host:port/v1#MODEL.") from None
+        return connect(url, self._key, BULK_SECONDS)
 
     async def query(self, text: str) -> Vector:
         return (await self._embed([text], QUERY_SECONDS))[0]
