@@ -61,7 +61,7 @@ class Incoming:
     chat: Chat
     author: Person
     id: str
-    """The platform's id for this message or interaction: unique in the chat, the same on redelivery."""
+    """Unique in the chat, even across a `move_chat`, and the same on redelivery."""
     time: datetime
     content: Text | Command | Press
     ephemeral: bool = False

@@ -1,13 +1,25 @@
-"""Making text safe to store, and sizing it for a prompt."""
+"""Making text safe to store, to quote and to show, and sizing it for a prompt."""
 
+import json
 import re
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~#$]|&(?=#?\w+;)")
 
 
 def clean(text: str) -> str:
     """Drops what PostgreSQL cannot hold: NUL and lone surrogates."""
     return _UNSTORABLE.sub("", text)
+
+
+def quote(text: str) -> str:
+    """For a prompt: one line in quotation marks, which nothing inside can close."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def inline(text: str, characters: int = 300) -> str:
+    """For a reply: one short line of Markdown that shows the text as it is."""
+    return _MARKUP.sub(r"\\\g<0>", shorten(" ".join(text.split()), characters))
 
 
 def estimate_tokens(text: str) -> int:
@@ -28,3 +40,8 @@ def fit_tokens(text: str, tokens: int) -> str:
         keep = int(keep * tokens / size * 0.97)
         fitted = f"{text[: keep // 2]} […] {text[len(text) - keep // 2 :]}"
     return fitted
+
+
+def as_number(text: str) -> int | None:
+    """An id or a page number that fits a bigint, or None."""
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None

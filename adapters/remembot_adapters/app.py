@@ -1,0 +1,120 @@
+"""The one place that wires Remembot together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from remembot.agent.budget import Budget
+from remembot.agent.graph import Agent
+from remembot.commands import conversation
+from remembot.commands.browsing import BrowseCommands
+from remembot.commands.forgetting import ForgetCommands
+from remembot.commands.owning import OwnerCommands
+from remembot.commands.registry import Commands
+from remembot.commands.remembering import RememberCommands
+from remembot.contract import Adapter
+from remembot.db.embedded import embedded_database
+from remembot.db.migrate import migrate
+from remembot.db.pool import Pool, open_pool
+from remembot.memory.consolidation import Consolidator
+from remembot.models.chat import Models, open_models
+from remembot.models.embedder import Embedder, open_embedder
+from remembot.models.errors import EmbedderError
+from remembot.privacy.access import Access
+from remembot.search.vectors import Vectors
+from remembot.settings import Settings
+from remembot.work.background import Background
+from remembot.work.intake import RESPOND, StoringIntake
+from remembot.work.queue import BACKGROUND, Queue
+from remembot.work.responder import Responder
+from remembot.work.scheduler import run_scheduler
+
+_CONNECTIONS = 10
+_TURNS_AT_ONCE = 256
+_BACKGROUND_JOBS_AT_ONCE = 3
+_GRACE_SECONDS = 5
+_TIDY_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Installation:
+    """What is open while any command runs. Only this module and the command line see it whole."""
+
+    settings: Settings
+    pool: Pool
+    embedder: Embedder
+    vectors: Vectors
+    models: Models
+
+    @property
+    def budget(self) -> Budget:
+        model = self.models.answering
+        return Budget.within(self.settings.context_tokens - model.reply_tokens) if model else Budget()
+
+    @property
+    def consolidator(self) -> Consolidator | None:
+        model = self.models.background
+        return Consolidator(self.pool, model, self.vectors) if model else None
+
+
+@asynccontextmanager
+async def open_installation(settings: Settings) -> AsyncIterator[Installation]:
+    async with AsyncExitStack() as stack:
+        if settings.database_url:
+            url = settings.database_url.get_secret_value()
+        else:
+            url = await stack.enter_async_context(embedded_database(settings.data_dir, settings.postgres_bin))
+        embedder = await stack.enter_async_context(open_embedder(settings))
+        await migrate(url)
+        pool = await stack.enter_async_context(open_pool(url, _CONNECTIONS))
+        async with pool.connection() as conn:
+            vectors = await Vectors.register(conn, embedder)
+        models = await stack.enter_async_context(open_models(settings))
+        yield Installation(settings, pool, embedder, vectors, models)
+
+
+async def serve(installation: Installation, adapters: Sequence[Adapter], access: Access) -> None:
+    """Runs adapters, workers and scheduler until cancelled, until one fails, or until an adapter's input ends."""
+    settings, pool, vectors = installation.settings, installation.pool, installation.vectors
+    queue = Queue(pool)
+    definitions = [
+        *RememberCommands(vectors).definitions,
+        *BrowseCommands(vectors).definitions,
+        *ForgetCommands(vectors).definitions,
+        *conversation.DEFINITIONS,
+        *OwnerCommands(access).definitions,
+    ]
+    commands = Commands(pool, access, definitions)
+    agent = Agent(pool, vectors, installation.models.answering, installation.budget)
+    background = Background(pool, queue, vectors, installation.consolidator, settings.consolidate_idle)
+    parts = [
+        _watch_embedder(installation.embedder),
+        queue.work([BACKGROUND], background.handlers, concurrency=_BACKGROUND_JOBS_AT_ONCE, grace_seconds=0),
+        run_scheduler(
+            pool,
+            {background.enqueue_due: settings.consolidate_every, background.enqueue_tidying: _TIDY_SECONDS},
+        ),
+    ]
+    for adapter in adapters:
+        handlers = {RESPOND: Responder(pool, agent, commands, adapter.sender).respond}
+        parts.append(
+            queue.work([adapter.lane], handlers, concurrency=_TURNS_AT_ONCE, grace_seconds=_GRACE_SECONDS)
+        )
+        parts.append(adapter.listen(StoringIntake(pool, queue, access, commands, adapter.lane)))
+    tasks = [asyncio.create_task(part) for part in parts]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        # With the database gone a worker cannot hand its jobs back. They are rescued at the next start.
+        await asyncio.wait(tasks, timeout=2 * _GRACE_SECONDS)
+
+
+async def _watch_embedder(embedder: Embedder) -> None:
+    """A misspelt embedder stops the bot. One that is merely unavailable leaves search to keywords for now."""
+    with suppress(EmbedderError):
+        await embedder.ready()
+    await asyncio.Event().wait()

@@ -1,0 +1,71 @@
+"""`remembot run` and `remembot chat`."""
+
+import gc
+import logging
+import sys
+from argparse import Namespace
+from contextlib import AsyncExitStack
+
+from remembot.contract import Adapter
+from remembot.errors import SetupError
+from remembot.privacy.access import Access
+from remembot.settings import Settings
+from remembot_adapters.app import open_installation, serve
+
+log = logging.getLogger(__name__)
+
+
+async def default(settings: Settings, arguments: Namespace) -> None:
+    if settings.telegram_token or settings.discord_token:
+        await run(settings, arguments)
+    else:
+        await chat(settings, Namespace(name="local"))
+
+
+async def run(settings: Settings, _arguments: Namespace) -> None:
+    async with AsyncExitStack() as stack:
+        adapters = await _connect(stack, settings)
+        installation = await stack.enter_async_context(open_installation(settings))
+        access = Access(settings.owners, settings.allow)
+        async with installation.pool.connection() as conn:
+            if code := await access.issue_claim_code(conn):
+                print(
+                    f"No owner yet. To become the owner, send the bot this code in private: {code}",
+                    file=sys.stderr,
+                )
+        if not installation.models.answering:
+            log.warning("No model is set, so questions get search results. Set REMEMBOT_MODEL")
+        log.info("Running on %s", " and ".join(adapter.lane for adapter in adapters))
+        gc.freeze()  # what start-up made lives for ever, so the collector need not walk it again
+        await serve(installation, adapters, access)
+
+
+async def _connect(stack: AsyncExitStack, settings: Settings) -> list[Adapter]:
+    adapters: list[Adapter] = []
+    if settings.telegram_token:
+        from remembot_adapters import telegram
+
+        adapters.append(await stack.enter_async_context(telegram.connect(settings)))
+    if settings.discord_token:
+        from remembot_adapters import discord
+
+        adapters.append(await stack.enter_async_context(discord.connect(settings)))
+    if not adapters:
+        raise SetupError(
+            "No platform is set. Set TELEGRAM_BOT_TOKEN or DISCORD_BOT_TOKEN, or use `remembot chat`."
+        )
+    return adapters
+
+
+async def chat(settings: Settings, arguments: Namespace) -> None:
+    from remembot_adapters import terminal
+
+    if "log_level" not in settings.model_fields_set:
+        for name in ("remembot", "remembot_adapters"):
+            logging.getLogger(name).setLevel(logging.WARNING)
+    async with (
+        open_installation(settings) as installation,
+        terminal.connect(settings, arguments.name) as adapter,
+    ):
+        # Whoever has a shell here could read the database anyway.
+        await serve(installation, [adapter], Access(settings.owners | {adapter.lane}, settings.allow))

@@ -1,0 +1,89 @@
+"""What a turn recalls: the best of each kind that fits its budget. Makes no model call."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
+
+from remembot.agent.budget import Budget
+from remembot.db.pool import Connection
+from remembot.memory.search import FoundMemory, search_memories
+from remembot.people import Asker
+from remembot.privacy.audience import Audience
+from remembot.search.query import Query
+from remembot.text import estimate_tokens, fit_tokens
+from remembot.transcript.search import FoundMessage, search_messages
+
+T = TypeVar("T")
+
+# A date, a name and quotation marks.
+_TOKENS_AROUND_A_LINE = 12
+_LONGEST_MESSAGE_TOKENS = 400
+# Keywords and an embedder both miss links that a model sees, such as pizza and dinner.
+_UNRELATED_FACTS = 10
+
+
+@dataclass(frozen=True)
+class Recalled:
+    memories: list[FoundMemory] = field(default_factory=list)
+    messages: list[FoundMessage] = field(default_factory=list)
+
+    def within(self, budget: Budget) -> Self:
+        return replace(
+            self,
+            memories=_fit_memories(self.memories, budget.memories),
+            messages=_fit_messages(self.messages, budget.messages),
+        )
+
+
+async def recall_memories(conn: Connection, asker: Asker, query: Query, budget: Budget) -> list[FoundMemory]:
+    if not asker.remembered:
+        return []
+    found = await search_memories(conn, Audience.of(asker), query)
+    spare = [f for f in found if not (f.relevant or f.always or f.memory.is_summary)][:_UNRELATED_FACTS]
+    return _fit_memories([f for f in found if f.relevant or f.always] + spare, budget.memories)
+
+
+async def recall_messages(
+    conn: Connection,
+    asker: Asker,
+    query: Query,
+    budget: Budget,
+    *,
+    before: int | None = None,
+    skip: Collection[int] = (),
+) -> list[FoundMessage]:
+    if not asker.memory_on:
+        return []
+    found = await search_messages(conn, Audience.of(asker), query, before=before, skip=skip)
+    return _fit_messages(found, budget.messages)
+
+
+def _fit_memories(found: list[FoundMemory], tokens: int) -> list[FoundMemory]:
+    """The standing ones claim up to half the room first. The order stays best first."""
+
+    def text(item: FoundMemory) -> str:
+        return item.memory.text
+
+    longest = tokens // 2 - _TOKENS_AROUND_A_LINE
+    found = [replace(f, memory=replace(f.memory, text=fit_tokens(f.memory.text, longest))) for f in found]
+    standing = _fitting((f for f in found if f.always), text, tokens // 2)
+    kept = {f.memory.id for f in _fitting(standing + [f for f in found if f not in standing], text, tokens)}
+    return [f for f in found if f.memory.id in kept]
+
+
+def _fit_messages(found: list[FoundMessage], tokens: int) -> list[FoundMessage]:
+    def shortened(item: FoundMessage) -> FoundMessage:
+        text = fit_tokens(item.message.text, min(_LONGEST_MESSAGE_TOKENS, tokens // 2))
+        return item if text is item.message.text else replace(item, message=replace(item.message, text=text))
+
+    return _fitting(map(shortened, found), lambda item: item.message.text, tokens)
+
+
+def _fitting(items: Iterable[T], text_of: Callable[[T], str], tokens: int) -> list[T]:
+    kept = []
+    for item in items:
+        tokens -= estimate_tokens(text_of(item)) + _TOKENS_AROUND_A_LINE
+        if tokens < 0:
+            break
+        kept.append(item)
+    return kept

@@ -1,0 +1,1 @@
+"""Chat commands, each defined once for every adapter."""

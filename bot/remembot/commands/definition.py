@@ -1,0 +1,63 @@
+"""What a command is, and what it is given."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from remembot.contract import Reply
+from remembot.db.pool import Connection
+from remembot.people import Asker
+from remembot.privacy.audience import Audience
+from remembot.wording import Words
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a command. It runs in the transaction that stores its reply, with the person locked."""
+
+    conn: Connection
+    asker: Asker
+    argument: str
+    request_id: int
+    platform_id: str
+    sent_at: datetime
+    ephemeral: bool
+
+    @property
+    def say(self) -> Words:
+        return Words(self.asker.language)
+
+    @property
+    def audience(self) -> Audience:
+        """Whoever will see the reply."""
+        return Audience.only(self.asker) if self.ephemeral else Audience.of(self.asker)
+
+
+Handler = Callable[[Call], Awaitable[Reply | str]]
+Suggester = Callable[[Connection, Asker, str], Awaitable[Sequence[tuple[str, str]]]]
+
+
+class Who(Enum):
+    ANYONE_KNOWN = auto()
+    """A right over one's own data, which outlasts being allowed."""
+    ALLOWED = auto()
+    OWNERS = auto()
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    run: Handler
+    who: Who = Who.ALLOWED
+    argument: str | None = None
+    argument_required: bool = False
+    personal: bool = True
+    """Its reply is ephemeral where the platform can do that."""
+    needs_identity: bool = False
+    """Refused to anonymous senders."""
+    listed: bool = True
+    """False for those that only buttons send."""
+    confirmed: Handler | None = None
+    """Runs on /yes, after `confirmations.ask`."""
+    suggest: Suggester | None = None

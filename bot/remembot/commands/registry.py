@@ -1,0 +1,107 @@
+"""Finds a command, checks who may use it, and runs it exactly once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from remembot.commands import confirmations
+from remembot.commands.definition import Call, Definition, Who
+from remembot.contract import Command, CommandInfo, Reply
+from remembot.db.pool import Connection, Pool
+from remembot.people import Asker, load_asker
+from remembot.privacy.access import Access
+from remembot.text import as_number
+from remembot.wording import catalogues
+from remembot.work.requests import Request, store_reply
+
+
+class Commands:
+    def __init__(self, pool: Pool, access: Access, definitions: Iterable[Definition]) -> None:
+        self._pool = pool
+        self._access = access
+        own = [
+            Definition("help", self._help),
+            Definition("yes", self._yes, Who.ANYONE_KNOWN),
+            Definition("no", self._no, Who.ANYONE_KNOWN),
+        ]
+        self._definitions = {definition.name: definition for definition in (*definitions, *own)}
+
+    def listed(self) -> list[CommandInfo]:
+        return [
+            CommandInfo(
+                d.name, _descriptions(d.name), d.argument, d.argument_required, d.personal, bool(d.suggest)
+            )
+            for d in self._definitions.values()
+            if d.listed
+        ]
+
+    def is_a_right(self, name: str) -> bool:
+        return name in self._definitions and self._definitions[name].who is Who.ANYONE_KNOWN
+
+    async def suggest(self, conn: Connection, asker: Asker, command: Command) -> Sequence[tuple[str, str]]:
+        definition = self._definitions.get(command.name)
+        return (
+            await definition.suggest(conn, asker, command.argument)
+            if definition and definition.suggest
+            else []
+        )
+
+    async def run(self, request: Request, command: Command) -> Reply:
+        async with self._pool.connection() as conn, conn.transaction():
+            # Holds off an erase of this person's data, so what the command reads is still there when it commits.
+            await conn.execute(
+                "select from people where id = any(%s) order by id for no key update",
+                [request.asker.accounts],
+            )
+            asker = await load_asker(conn, request.asker.person_id, request.asker.chat_id)
+            call = Call(
+                conn,
+                asker,
+                command.argument,
+                request.id,
+                request.platform_id,
+                request.sent_at,
+                request.ephemeral,
+            )
+            result = await self._dispatch(command.name, call)
+            reply = Reply(result) if isinstance(result, str) else result
+            await store_reply(conn, request.id, reply)
+        return reply
+
+    async def _dispatch(self, name: str, call: Call) -> Reply | str:
+        if not (definition := self._definitions.get(name)):
+            return call.say("unknown_command")
+        if definition.needs_identity and call.asker.anonymous:
+            return call.say("no_personal_memory")
+        if definition.who is Who.OWNERS and not await self._access.is_owner(call.conn, call.asker.person_key):
+            return call.say("owners_only")
+        return await definition.run(call)
+
+    async def _help(self, call: Call) -> str:
+        is_owner = await self._access.is_owner(call.conn, call.asker.person_key)
+        lines = [
+            f"- /{d.name}: {call.say(f'commands.{d.name}')}"
+            for d in self._definitions.values()
+            if d.listed and d.name not in ("start", "yes", "no") and (is_owner or d.who is not Who.OWNERS)
+        ]
+        return "\n".join([call.say("help.heading"), "", *lines])
+
+    async def _yes(self, call: Call) -> Reply | str:
+        pending = await _take(call)
+        if pending and (confirmed := self._definitions[pending.command].confirmed):
+            return await confirmed(replace(call, argument=pending.argument, sent_at=pending.sent_at))
+        return call.say("confirm.nothing", minutes=confirmations.MINUTES)
+
+    async def _no(self, call: Call) -> str:
+        await _take(call)
+        return call.say("confirm.cancelled")
+
+
+async def _take(call: Call) -> confirmations.Pending | None:
+    return await confirmations.take(
+        call.conn, call.asker.person_id, call.asker.chat_id, as_number(call.argument)
+    )
+
+
+def _descriptions(name: str) -> dict[str, str]:
+    key = f"commands.{name}"
+    return {language: words[key] for language, words in catalogues().items() if key in words}

@@ -1,0 +1,129 @@
+"""/remember, and changing a memory's wording or where it is used."""
+
+from dataclasses import replace
+from typing import get_args
+
+from remembot.commands.buttons import button
+from remembot.commands.definition import Call, Definition, Who
+from remembot.contract import Button, Reply
+from remembot.db.pool import fetch_rows
+from remembot.memory import records
+from remembot.memory.explicit import requested_note
+from remembot.memory.keeping import keep
+from remembot.memory.records import LONGEST_FACT, Memory, Origin, Reach
+from remembot.privacy import selection
+from remembot.privacy.erase import erase
+from remembot.search.vectors import Vectors
+from remembot.text import as_number, inline
+
+REACHES: tuple[Reach, ...] = get_args(Reach)
+
+
+class RememberCommands:
+    def __init__(self, vectors: Vectors) -> None:
+        self._vectors = vectors
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return [
+            Definition(
+                "remember",
+                self.remember,
+                argument="text",
+                argument_required=True,
+                needs_identity=True,
+                confirmed=self.remember,
+            ),
+            Definition(
+                "edit",
+                self.edit,
+                Who.ANYONE_KNOWN,
+                argument="text",
+                argument_required=True,
+                needs_identity=True,
+            ),
+            Definition("reach", set_reach, Who.ANYONE_KNOWN, listed=False),
+        ]
+
+    async def remember(self, call: Call) -> Reply | str:
+        if problem := _unfit(call, call.argument):
+            return problem
+        origin = Origin(call.sent_at, call.asker.open, command_id=call.platform_id)
+        vector = await self._vectors.for_storing(call.argument)
+        id = await keep(call.conn, call.asker, requested_note(call.argument), origin, vector)
+        return await _remembered(call, id)
+
+    async def edit(self, call: Call) -> Reply | str:
+        """The old wording is erased. The new one counts as said here, and keeps a reach that the person chose."""
+        number, text = [*call.argument.split(maxsplit=1), "", ""][:2]
+        if not text:
+            return call.say("memories.edit_how", id=as_number(number) or "NUMBER")
+        old = await named_memory(call, number)
+        if not old or old.is_summary:
+            return call.say("memories.gone")
+        if problem := _unfit(call, text):
+            return problem
+        await erase(
+            call.conn,
+            await selection.by_memories(call.conn, call.asker.accounts, [old.id]),
+            before=call.request_id,
+        )
+        note = replace(requested_note(text), topic=old.topic)
+        if old.standing:
+            note = replace(note, kind=old.kind)
+        origin = Origin(call.sent_at, call.asker.open)
+        reach = old.reach
+        if reach == "here" and call.ephemeral and old.chat_id != call.asker.chat_id:
+            reach = "private"  # nobody in this chat saw it, and an edit must not widen its audience
+        id = await records.add(
+            call.conn, call.asker, note, origin, await self._vectors.for_storing(text), reach
+        )
+        return await _remembered(call, id)
+
+
+async def set_reach(call: Call) -> Reply | str:
+    number, _, wanted = call.argument.partition(" ")
+    memory = await named_memory(call, number)
+    if not memory or memory.is_summary or wanted not in REACHES:
+        return call.say("memories.gone")
+    await records.set_reach(call.conn, memory.id, REACHES[REACHES.index(wanted)])
+    if not await named_memory(call, number):  # it has just become too private for this chat
+        return call.say("reach.private")
+    return await _remembered(call, memory.id)
+
+
+async def named_memory(call: Call, number: str) -> Memory | None:
+    """The memory with that id, if it is the person's and whoever sees the reply may read it."""
+    return next(iter(await records.load_readable(call.conn, call.audience, [as_number(number) or 0])), None)
+
+
+async def describe_reach(call: Call, memory: Memory) -> tuple[str, list[Button]]:
+    """Where the fact is used, and a button for each other choice."""
+    ((learned_in_private, heard_by_server),) = await fetch_rows(
+        call.conn,
+        "select c.private, c.open and f.learned_open from memories f join chats c on c.id = f.chat_id where f.id = %s",
+        [memory.id],
+    )
+    reach = "private" if memory.reach == "here" and learned_in_private else memory.reach
+    where: str = reach
+    if reach == "here":
+        where = "server" if heard_by_server else "here" if memory.chat_id == call.asker.chat_id else "there"
+    choices = [other for other in REACHES if other != reach and not (other == "here" and learned_in_private)]
+    buttons = [
+        button(call.asker, call.say(f"reach.button.{other}"), "reach", memory.id, other) for other in choices
+    ]
+    return call.say(f"reach.{where}"), buttons
+
+
+async def _remembered(call: Call, id: int) -> Reply:
+    (memory,) = await records.load(call.conn, [id])
+    where, buttons = await describe_reach(call, memory)
+    return Reply(f"{call.say('remember.done', text=inline(memory.text))}\n\n{where}", [buttons])
+
+
+def _unfit(call: Call, text: str) -> str | None:
+    if not text:
+        return call.say("remember.usage")
+    if len(text) > LONGEST_FACT:
+        return call.say("remember.too_long", limit=LONGEST_FACT, length=len(text))
+    return None

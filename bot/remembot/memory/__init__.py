@@ -1,0 +1,1 @@
+"""Memory: a chat's window and running summary, and a person's facts and summaries."""

@@ -1,0 +1,129 @@
+"""Turns a chat's new messages into its running summary and each participant's long-term memory."""
+
+import logging
+from dataclasses import dataclass
+
+from remembot.db.pool import Pool, fetch_column
+from remembot.memory import records
+from remembot.memory.extraction import Findings, extract, summarise
+from remembot.memory.keeping import keep
+from remembot.memory.records import Note, Origin
+from remembot.models.chat import ChatModel
+from remembot.models.errors import ModelError
+from remembot.people import Asker, load_asker
+from remembot.privacy.guard import ErasedMeanwhile, ensure_unerased
+from remembot.search.vectors import Vectors
+from remembot.transcript import segments
+from remembot.transcript.messages import Message
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Progress:
+    finished: int = 0
+    postponed: int = 0
+
+
+class Consolidator:
+    """Commits step by step, so it resumes where it stopped. Two may run at once: each step is written once."""
+
+    def __init__(self, pool: Pool, model: ChatModel, vectors: Vectors) -> None:
+        self._pool = pool
+        self._model = model
+        self._vectors = vectors
+
+    async def consolidate_all(self) -> Progress:
+        """Everything outstanding, without waiting for quiet or for a back-off to end."""
+        async with self._pool.connection() as conn:
+            chats = await fetch_column(
+                conn,
+                "select chat_id from messages where waiting_since is not null"
+                " union select chat_id from segments where due_at is not null",
+            )
+        results = [await self.consolidate(chat_id, only_due=False) for chat_id in chats]
+        return Progress(sum(r.finished for r in results), sum(r.postponed for r in results))
+
+    async def consolidate(self, chat_id: int, *, only_due: bool = True) -> Progress:
+        async with self._pool.connection() as conn:
+            await segments.cut(conn, chat_id)
+            pending = await segments.unfinished(conn, chat_id, only_due=only_due)
+        progress, model_is_down = Progress(), False
+        for segment_id in pending:
+            try:
+                if not model_is_down:
+                    await self._finish(segment_id)
+                    progress.finished += 1
+                    continue
+            except ModelError as error:
+                log.warning(
+                    "Segment %d will be summarised later: the model's failure was %s",
+                    segment_id,
+                    error.reason,
+                )
+                model_is_down = error.reason != "bad_output"
+            except Exception:
+                log.exception("Segment %d will be summarised later", segment_id)
+            async with self._pool.connection() as conn:
+                await segments.postpone(conn, segment_id)
+            progress.postponed += 1
+        return progress
+
+    async def _finish(self, segment_id: int) -> None:
+        while True:
+            try:
+                if not await self._step(segment_id):
+                    return
+            except ErasedMeanwhile:
+                continue
+
+    async def _step(self, segment_id: int) -> bool:
+        """Does one person's part, or last of all the chat's summary. False when nothing was left."""
+        async with self._pool.connection() as conn:
+            if not (segment := await segments.load(conn, segment_id)):
+                return False
+            authors = await fetch_column(
+                conn,
+                "select distinct author_id from messages where segment_id = %s and answers is null",
+                [segment_id],
+            )
+            waiting = [author for author in authors if author not in segment.summarised]
+            if not waiting and (segment.summary is not None or not authors):
+                if not authors:
+                    await segments.set_summary(conn, segment_id, "")
+                await segments.mark_finished(conn, segment_id)
+                return False
+            # The counters are read before the text, so an erase that misses this text cannot go unnoticed.
+            asker = await load_asker(conn, (waiting or authors)[0], segment.chat_id)
+            messages = await segments.messages_of(conn, segment_id)
+        if waiting:
+            await self._learn(segment_id, asker, messages)
+        else:
+            summary = await summarise(self._model, messages)
+            async with self._pool.connection() as conn, conn.transaction():
+                await ensure_unerased(conn, asker)
+                await segments.set_summary(conn, segment_id, summary)
+        return True
+
+    async def _learn(self, segment_id: int, asker: Asker, messages: list[Message]) -> None:
+        own = [m for m in messages if m.author_id == asker.person_id and not m.forwarded]
+        findings = await extract(self._model, own) if own and asker.remembered else Findings("", [])
+        summary_vector = await self._vectors.for_storing(findings.summary) if findings.summary else None
+        vectors = [await self._vectors.for_storing(note.text) for note, _ in findings.facts]
+        async with self._pool.connection() as conn, conn.transaction():
+            await ensure_unerased(conn, asker)
+            segment = await segments.load(conn, segment_id, lock=True)
+            if not segment or asker.person_id in segment.summarised:
+                return
+            if findings.summary:
+                origin = Origin(own[-1].sent_at, open=False, segment_id=segment_id)
+                await records.add(
+                    conn, asker, Note(findings.summary, "summary", importance=2), origin, summary_vector
+                )
+            if asker.person_id not in segment.extracted:
+                for (note, sources), vector in zip(findings.facts, vectors, strict=True):
+                    origin = Origin(
+                        sources[-1].sent_at, all(m.open for m in sources), [m.id for m in sources]
+                    )
+                    await keep(conn, asker, note, origin, vector)
+            await segments.mark_person_done(conn, segment_id, asker.person_id)

@@ -1,0 +1,1 @@
+"""Who may use the bot, who may read what, and how things are forgotten."""

@@ -1,0 +1,36 @@
+"""Stops work that began before an erase from writing after it."""
+
+from remembot.db.pool import Connection, fetch_value
+from remembot.people import Asker
+
+
+class ErasedMeanwhile(Exception):
+    """What this work read may since have been erased. Start it again."""
+
+
+async def ensure_unerased(conn: Connection, asker: Asker) -> None:
+    """Call inside the transaction that writes: its locks hold any erase off until the commit."""
+    unchanged = await fetch_value(
+        conn,
+        "select p.erasures = %s and c.erasures = %s from people p, chats c where p.id = %s and c.id = %s for share",
+        [asker.person_erasures, asker.chat_erasures, asker.person_id, asker.chat_id],
+    )
+    if not unchanged:
+        raise ErasedMeanwhile
+
+
+async def invalidate_people(conn: Connection, person_ids: list[int]) -> list[int]:
+    """Locks these people and their linked accounts, voids their work under way, and returns all the ids."""
+    ids: list[int] = await fetch_value(
+        conn,
+        """
+        with changed as (
+            update people set erasures = erasures + 1
+            where id = any(%(ids)s) or link = any(array(select link from people where id = any(%(ids)s)))
+            returning id
+        )
+        select array(select id from changed)
+        """,
+        {"ids": person_ids},
+    )
+    return ids

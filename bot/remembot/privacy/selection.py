@@ -1,0 +1,98 @@
+"""Works out which of a person's facts, summaries and messages an erase is about. Changes nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from remembot.db.pool import Connection, fetch_column, fetch_rows
+from remembot.memory import records
+from remembot.memory.records import Memory
+from remembot.memory.search import facts_meaning
+from remembot.privacy.audience import Audience
+from remembot.privacy.phrase import Phrase
+from remembot.search.query import Query
+from remembot.transcript import messages as transcript
+from remembot.transcript.messages import Message
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the person would be shown. `erase` adds whatever was derived from it."""
+
+    accounts: list[int]
+    memories: list[Memory] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    phrase: Phrase | None = None
+
+    @property
+    def facts(self) -> list[Memory]:
+        return [memory for memory in self.memories if not memory.is_summary]
+
+    @property
+    def own_messages(self) -> list[Message]:
+        return [message for message in self.messages if not message.from_bot]
+
+    def __bool__(self) -> bool:
+        return bool(self.memories or self.messages)
+
+
+async def by_phrase(conn: Connection, owner: Audience, query: Query, *, before: int) -> Selection:
+    """`before` is the id of the request to forget: what the person sent after it is not its business."""
+    phrase = Phrase(query.text)
+    memories = {m.id for m in await records.everything(conn, owner.accounts) if phrase.occurs_in(m.text)}
+    memories |= await facts_meaning(conn, owner, query)
+    # Matched here and not in SQL, where case folding depends on the server's locale.
+    texts = await fetch_rows(
+        conn,
+        """
+        select m.id, m.text, reply.id, reply.text from messages m left join messages reply on reply.answers = m.id
+        where m.author_id = any(%s) and m.id < %s
+        """,
+        [owner.accounts, before],
+    )
+    messages = {id for id, text, _, _ in texts if phrase.occurs_in(text)}
+    messages |= {id for _, _, id, text in texts if id and phrase.occurs_in(text)}
+    return await _complete(conn, owner.accounts, memories, messages, phrase)
+
+
+async def by_memories(conn: Connection, accounts: list[int], memory_ids: Collection[int]) -> Selection:
+    return await _complete(conn, accounts, set(memory_ids), set())
+
+
+async def by_messages(conn: Connection, accounts: list[int], message_ids: Collection[int]) -> Selection:
+    return await _complete(conn, accounts, set(), set(message_ids))
+
+
+async def everything(conn: Connection, accounts: list[int], *, before: int) -> Selection:
+    query = "select id from messages where author_id = any(%s) and id < %s"
+    messages = await transcript.load(conn, await fetch_column(conn, query, [accounts, before]))
+    return Selection(accounts, await records.everything(conn, accounts), messages)
+
+
+async def _complete(
+    conn: Connection,
+    accounts: list[int],
+    memories: set[int],
+    messages: set[int],
+    phrase: Phrase | None = None,
+) -> Selection:
+    memories = await records.with_earlier_versions(conn, memories)
+    sources = set(
+        await fetch_column(
+            conn, "select message_id from memory_sources where memory_id = any(%s)", [list(memories)]
+        )
+    )
+    # A message that goes for the sake of one fact leaves its other facts alone. One that goes on its own
+    # account takes the facts that rest on it alone, since they may say the same in other words.
+    orphans = await fetch_column(
+        conn,
+        """
+        select memory_id from memory_sources
+        where memory_id in (select memory_id from memory_sources where message_id = any(%s))
+        group by memory_id having bool_and(message_id = any(%s))
+        """,
+        [list(messages - sources), list(messages | sources)],
+    )
+    memories |= await records.with_earlier_versions(conn, set(orphans)) if phrase else set(orphans)
+    return Selection(
+        accounts, await records.load(conn, memories), await transcript.load(conn, messages | sources), phrase
+    )

@@ -1,0 +1,61 @@
+"""The background jobs, and how to tell that one is due."""
+
+import logging
+
+from remembot.commands.confirmations import drop_expired
+from remembot.db.pool import Connection, Pool
+from remembot.memory.consolidation import Consolidator
+from remembot.models.errors import EmbedderError
+from remembot.privacy.access import forget_strangers
+from remembot.search.backfill import backfill, vectors_missing
+from remembot.search.vectors import Vectors
+from remembot.transcript.segments import due_chats
+from remembot.work.queue import Handler, Queue
+
+log = logging.getLogger(__name__)
+
+
+class Background:
+    def __init__(
+        self,
+        pool: Pool,
+        queue: Queue,
+        vectors: Vectors,
+        consolidator: Consolidator | None,
+        idle_seconds: float,
+    ) -> None:
+        self._pool = pool
+        self._queue = queue
+        self._vectors = vectors
+        self._consolidator = consolidator
+        self._idle_seconds = idle_seconds
+
+    @property
+    def handlers(self) -> dict[str, Handler]:
+        return {"consolidate": self._consolidate, "embed": self._embed, "tidy": self._tidy}
+
+    async def enqueue_due(self, conn: Connection) -> None:
+        if await vectors_missing(conn, self._vectors):
+            await self._queue.enqueue_once(conn, "embed")
+        if self._consolidator:
+            for chat_id in await due_chats(conn, self._idle_seconds):
+                await self._queue.enqueue_once(conn, "consolidate", chat_id)
+
+    async def enqueue_tidying(self, conn: Connection) -> None:
+        await self._queue.enqueue_once(conn, "tidy")
+
+    async def _consolidate(self, chat_id: int, _attempts: int) -> None:
+        if self._consolidator:
+            await self._consolidator.consolidate(chat_id)
+
+    async def _embed(self, _id: int, _attempts: int) -> None:
+        try:
+            async for count in backfill(self._pool, self._vectors):
+                log.debug("Embedded %d texts", count)
+        except EmbedderError:
+            log.debug("Embedding waits for the next tick")
+
+    async def _tidy(self, _id: int, _attempts: int) -> None:
+        async with self._pool.connection() as conn:
+            await drop_expired(conn)
+            await forget_strangers(conn)
