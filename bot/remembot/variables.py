@@ -45,8 +45,8 @@ def _read_file(file: Path) -> dict[str, str]:
     if "\0" in text:
         raise SetupError(f"{file.absolute()} is not plain text. Save it as UTF-8.")
     variables = {}
-    for key, value, original, error in parse_stream(io.StringIO(text, newline=None)):
-        if error or (key and value is None):
+    for key, value, original, malformed in parse_stream(io.StringIO(text, newline=None)):
+        if malformed or (key and value is None):
             blank_lines = original.string.removesuffix(original.string.lstrip()).count("\n")
             raise SetupError(
                 f"Line {original.line + blank_lines} of {file.absolute()} is not a setting. "
