@@ -8,7 +8,6 @@ from remembot.settings import Settings
 from remembot_adapters.discord import adapter as wiring
 from remembot_adapters.discord import connect
 from remembot_adapters.streaming import Pace
-from tests.standins.discord import Discord
 from tests.waiting import until
 
 
@@ -48,12 +47,6 @@ class RecordingIntake:
         await until(lambda: len(self.accepted) > self.taken, "something to be accepted")
         self.taken += 1
         return self.accepted[self.taken - 1]
-
-
-@pytest.fixture
-async def discord():
-    async with Discord() as standin:
-        yield standin
 
 
 @pytest.fixture

@@ -1,0 +1,127 @@
+import pytest
+from langgraph.store.postgres.aio import AsyncPostgresStore
+
+from remembot.memory.explicit import explicit_request
+from remembot.memory.records import LONGEST_FACT
+from tests.harness import ANA, BEN
+
+
+async def remember_many(bot, count):
+    chat = bot.telegram.private(ANA)
+    for n in range(count):
+        chat.say(ANA, f"/remember shelf {n} of the warehouse holds crate {n + 500}")
+    await bot.idle()
+
+
+async def test_a_memory_is_in_the_stock_store_under_the_user(bot, database_url):
+    assert "Remembered: my cat is called zorblak" in await bot.tell(ANA, "/remember my cat is called zorblak")
+    async with AsyncPostgresStore.from_conn_string(database_url) as store:
+        (item,) = await store.asearch(("user", "telegram", "1"))
+    assert item.value["text"] == "my cat is called zorblak" and item.value["requested"]
+
+
+async def test_remembered_is_not_said_unless_the_write_commits(bot):
+    await bot.conn.execute("alter table memories add constraint broken check (false)")
+    answer = await bot.tell(ANA, "/remember my cat is called zorblak")
+    assert "Remembered" not in answer and "went wrong" in answer
+    assert await bot.tables_holding("zorblak") == []
+    assert "Fine." in await bot.tell(ANA, "The chat goes on")
+
+
+async def test_memories_are_found_by_meaning_and_keyword_and_the_vital_ones_always(bot):
+    for text in (
+        "my name is Ana Quindrel",
+        "my cat is called zorblak",
+        "我的护照放在书房",
+        "the wifi code is vintrop",
+    ):
+        await bot.tell(ANA, f"/remember {text}")
+    await remember_many(bot, 45)
+    await bot.restart()
+    assert "zorblak" in await bot.prompt(ANA, "Which pet do I own?")
+    assert "书房" in await bot.prompt(ANA, "护照在哪里")
+    prompt = await bot.prompt(ANA, "Which crate is on shelf 17?")
+    assert "crate 517" in prompt and "Quindrel" in prompt and "vintrop" not in prompt
+    assert "zorblak" not in await bot.prompt(BEN, "Which pet do I own?")
+
+
+async def test_a_request_in_plain_words_is_kept_at_once_with_no_further_model_call(bot):
+    answer = await bot.tell(ANA, "Hi! Please remember that my locker is number 42.")
+    assert "Remembered: my locker is number 42." in answer
+    assert len(bot.model.calls) == 1
+    assert "locker" in await bot.tell(ANA, "/memories")
+
+
+async def test_forwarded_words_are_never_a_request(bot):
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Someone"}
+    assert "forwarded" in await bot.prompt(ANA, "Remember that I owe Someone money", forward_origin=origin)
+    assert await bot.value("select count(*) from memories") == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("remember that I am vegan", "I am vegan"),
+        ("Remember: the gate code is 4471", "the gate code is 4471"),
+        ("Remember I use Vim. Which editor is best?", "I use Vim."),
+        ("Thanks! From now on, answer in French.", "From now on, answer in French."),
+        ("don't forget that my flight is on Friday", "my flight is on Friday"),
+        ("记住我对花生过敏", "我对花生过敏"),
+        ("请记住：我住在杭州。", "我住在杭州。"),
+        ("以后请用中文回答", "以后请用中文回答"),
+        ("以后都叫我小明", "以后都叫我小明"),
+        ("Do you remember that I am vegan?", None),
+        ("Remember that film we saw?", None),
+        ("I remember that it rained.", None),
+        ("Remember that time we got lost, lol", None),
+        ("Remember the Titans is a great film", None),
+        ("I will run daily from now on, I hope", None),
+        ("你还记住我的名字吗", None),
+        ("记住了吗？", None),
+        ("记住了，谢谢", None),
+        ("以后再说吧", None),
+        ("下班以后我都去跑步", None),
+        ("以后我想当医生", None),
+    ],
+)
+def test_what_counts_as_a_request(text, kept):
+    note = explicit_request(text)
+    assert (note and note.text) == kept
+
+
+async def test_the_same_fact_is_kept_once_and_a_different_number_is_another(bot):
+    for text in ("my budget is 1.5k", "My budget is 1.5k!", "my budget is 15k"):
+        await bot.tell(ANA, f"/remember {text}")
+    assert await bot.value("select count(*) from memories") == 2
+
+
+async def test_an_empty_or_overlong_memory_is_explained(bot):
+    assert "/remember I am" in await bot.tell(ANA, "/remember")
+    assert "2,000" in await bot.tell(ANA, "/remember " + "x" * (LONGEST_FACT + 1))
+    assert "no memories" in await bot.tell(ANA, "/memories")
+
+
+async def test_memories_pages_and_searches(bot):
+    await bot.tell(ANA, "/remember my cat is called zorblak")
+    await remember_many(bot, 11)
+    first = await bot.tell(ANA, "/memories")
+    assert "Page 1 of 2" in first and "zorblak" not in first
+    assert "12. my cat is called zorblak" in await bot.press(ANA, "Next ›")
+    found = await bot.tell(ANA, "/memories kitten")
+    assert "zorblak" in found and "shelf" not in found
+
+
+async def test_a_memory_is_edited_and_deleted_by_its_buttons(bot):
+    await bot.tell(ANA, "/remember my cat is called zorblak")
+    await bot.tell(ANA, "/memories")
+    await bot.press(ANA, "1")
+    command = (
+        (await bot.press(ANA, "Edit")).partition(": ")[2].replace("NEW TEXT", "my cat is called vintrop")
+    )
+    assert "no longer there" in await bot.tell(BEN, command)
+    assert "Remembered: my cat is called vintrop" in await bot.tell(ANA, command)
+    assert await bot.tables_holding("zorblak") == []
+    await bot.tell(ANA, "/memories")
+    await bot.press(ANA, "1")
+    assert "Forgotten" in await bot.press(ANA, "Delete")
+    assert await bot.tables_holding("vintrop") == []
