@@ -26,6 +26,16 @@ def _parser() -> argparse.ArgumentParser:
     command(
         "consolidate", "memory:consolidate", "summarise every chat's new messages into long-term memory now"
     )
+    history = command("import", "importing:import_history", "add chat history from exported files")
+    history.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="JSON Lines, Telegram Desktop's or DiscordChatExporter's JSON",
+    )
+    history.add_argument(
+        "--consolidate", action="store_true", help="also take summaries and facts from it, with the model"
+    )
 
     database = command("db", "", "the database").add_subparsers(required=True, metavar="COMMAND")
     database.add_parser("url", help="print a connection string for the running database").set_defaults(
