@@ -30,17 +30,20 @@ class HistoryFile:
 
     def __iter__(self) -> Iterator[PastMessage | Skip | Problem]:
         try:
-            with self._path.open("rb", buffering=_HEAD) as raw:
-                for count, entry in enumerate(self._read(raw)):
+            with io.BufferedReader(io.FileIO(self._path), _HEAD) as raw:
+                count = 0
+                for count, entry in enumerate(self._read(raw), 1):
                     if count % 100 == 0 and raw.seekable():
                         self.bytes_read = raw.tell()
                     yield entry
+                if not count:
+                    yield Problem(None, "the file holds no messages")
         except OSError as error:
             yield Problem(None, error.strerror or "cannot be read")
         except UnicodeError:
             yield Problem(None, "not valid text; save the file as UTF-8")
 
-    def _read(self, raw: io.BufferedReader) -> Iterator[PastMessage | Skip | Problem]:
+    def _read(self, raw: "io.BufferedReader[io.FileIO]") -> Iterator[PastMessage | Skip | Problem]:
         start = raw.peek(_HEAD)
         encoding = json.detect_encoding(start)
         head = start.decode(encoding, "replace")

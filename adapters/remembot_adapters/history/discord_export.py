@@ -35,9 +35,9 @@ def read(document: Document) -> Iterator[PastMessage | Skip | Problem]:
 
 def _chat(header: dict[str, Any]) -> Chat:
     """Never private: a direct chat may be between two people. The bot's own becomes so when it is next used."""
-    guild, channel = (
-        record(header.get(name), f'"{name}", before "messages",') for name in ("guild", "channel")
-    )
+    if not all(name in header for name in ("guild", "channel")):
+        raise Malformed('"guild" and "channel" must come before "messages", as the exporter writes them')
+    guild, channel = (record(header[name], f'"{name}"') for name in ("guild", "channel"))
     server = number(guild, "id")  # 0 for direct chats
     in_thread = str(channel.get("type")) in _THREADS and channel.get("categoryId")
     return Chat(

@@ -1,5 +1,6 @@
 """Walks a JSON document of any size, holding one message at a time."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any, TextIO
 
@@ -8,6 +9,8 @@ import ijson
 from .fields import Malformed
 
 _PIECE = 16_384
+# Half an emoji, which the parser cannot take. The group matches what only looks like one.
+_LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
 class Document:
@@ -43,7 +46,9 @@ class Document:
         parser = ijson.parse_coro(events)
         try:
             while piece := self._file.readline(_PIECE):
-                parser.send(piece.encode())
+                while "\\" in piece[-12:] and piece[-1] != "\n" and (more := self._file.readline(_PIECE)):
+                    piece += more  # so that no escape is cut in two
+                parser.send((_LONE_SURROGATE.sub(r"\1", piece) if "\\u" in piece else piece).encode())
                 yield from events
                 events.clear()
                 self.line += piece.endswith("\n")

@@ -39,9 +39,9 @@ def identifier(fields: dict[str, Any], name: str) -> str:
 
 
 def number(fields: dict[str, Any], name: str) -> int:
-    value = identifier(fields, name)
-    if not (value.removeprefix("-").isdecimal() and abs(int(value)) < 2**63):
-        raise Malformed(f'"{name}" must be a whole number')
+    value = str(fields.get(name)).strip()
+    if not (len(value) <= 20 and value.removeprefix("-").isdecimal() and abs(int(value)) < 2**63):
+        raise Malformed(f'"{name}" is missing or not a whole number')
     return int(value)
 
 

@@ -43,7 +43,11 @@ def read(document: Document, bot_id: int | None) -> Iterator[PastMessage | Skip 
                     try:
                         chat = _ExportedChat(header, bot_id, earlier)
                     except Malformed as fault:
-                        yield (chat := Problem(line, f"this chat is left out: before its messages, {fault}"))
+                        yield (
+                            chat := Problem(
+                                line, f"this chat is left out: in the fields before its messages, {fault}"
+                            )
+                        )
                 if isinstance(chat, _ExportedChat):
                     try:
                         yield chat.read(record(value, "a message"), line)
@@ -62,12 +66,14 @@ class _ExportedChat:
         self._senders_that_second: list[int] = []
 
     def read(self, fields: dict[str, Any], line: int) -> PastMessage | Skip:
-        own_number = number(fields, "id")
+        own_number, kind = number(fields, "id"), string(fields, "type")
+        if kind not in ("message", "service", "unsupported"):
+            raise Malformed(f'"type" is {kind[:40]!r}, not "message" or "service"')
         reply_to, topic = self._answered(fields)
         if fields.get("action") == "topic_created" and self._kind in _CHANNELS:
             self._note(own_number, None, own_number)
             return Skip.SERVICE
-        if string(fields, "type") != "message" or self._kind in _NOTICES:
+        if kind != "message" or self._kind in _NOTICES:
             self._note(own_number, None, topic)
             return Skip.SERVICE
         sender, time = _sender(fields), _time(fields)

@@ -8,6 +8,7 @@ import re
 
 SECRET = "[secret]"
 CARD = "[card number]"
+_MOST_PASSES = 8
 
 # A paste that was cut short has no last line, so the body is matched and the last line is optional.
 _PRIVATE_KEY = re.compile(
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
       | sk-(?:[\w-]{0,20}?)[A-Za-z0-9]{20}[\w-]*+                        # and the many that copy them
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b                                      # AWS
       | gh[pousr]_[A-Za-z0-9]{30,}+ | github_pat_\w{30,}+ | glpat-[\w-]{20,}+
-      | AIza[\w-]{35,}+ | ya29\.[\w.-]{30,}+ | GOCSPX-[\w-]{20,}+        # Google
+      | AIza[\w-]{35,}+ | ya29\.(?:\.?[\w-]){30,}+ | GOCSPX-[\w-]{20,}+        # Google
       | (?:xox[abeprs]|xapp)-\d[\w-]{15,}+                               # Slack
       | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}+ | whsec_[A-Za-z0-9]{24,}+  # Stripe
       | (?:hf|npm|gsk)_[A-Za-z0-9]{30,}+ | pypi-AgE[\w-]{30,}+
@@ -52,11 +53,11 @@ _CODE = re.compile(r"(?:[A-Za-z]+\d{0,3}[._]+)+[A-Za-z]*\d{0,3}")
 
 _DIGITS = re.compile(r"\d(?:[ \u00a0-]?\d){12,}+")
 _CARD = re.compile(
-    r"""(?<![A-Za-z\d_/=+\#@-]) (?<!\d[.,]) (?<!\d{4}[\ \u00a0])
+    r"""(?<![A-Za-z\d_/=+\#@-]) (?: (?<!\d\.) | (?<=\d{4}\.) )  # not in a word, a URL or a fraction
     (?: \d{15,16} | 62\d{17}
-      | \d{4} (?P<gap>[\ \u00a0-]) (?: \d{4}(?P=gap)\d{4}(?P=gap)\d{4} | \d{6}(?P=gap)\d{4,5} )
-        (?P<tail>(?P=gap)\d{3}(?!\d))? )
-    (?![A-Za-z\d_@]|[.,]\d{1,2}(?![\d/])|-\w|[\ \u00a0]\d{4}[\ \u00a0]\d{4})""",
+      | \d{4} (?P<gap>[\ \u00a0-]) (?: \d{4}(?:(?P=gap)\d{4}(?!\d)){2,16}+ | \d{6}(?P=gap)\d{4,5} )
+        (?:(?P=gap)\d{3}(?!\d))? )
+    (?![A-Za-z\d_@]|[.,]\d{1,2}(?![\d/])|-\w)""",
     re.VERBOSE,
 )
 # By length. Only UnionPay's 62 is taken at 19 digits, where the other prefixes will one day be Discord ids.
@@ -69,6 +70,15 @@ _ISSUERS = {
 
 
 def mask_secrets(text: str) -> str:
+    # A placeholder can uncover the start or end of a secret that was run together with the first.
+    for _ in range(_MOST_PASSES):
+        before, text = text, _mask_once(text)
+        if text == before:
+            break
+    return text
+
+
+def _mask_once(text: str) -> str:
     if "-----BEGIN " in text:
         text = _PRIVATE_KEY.sub(SECRET, text)
     if "://" in text:
@@ -101,8 +111,15 @@ def _mask_generated(match: re.Match[str]) -> str:
 def _mask_card(match: re.Match[str]) -> str:
     if _is_card(match[0]):
         return CARD
-    tail = match["tail"]  # the end of a long number, or a security code
-    return CARD + tail if tail and _is_card(match[0].removesuffix(tail)) else match[0]
+    if not (gap := match["gap"]):
+        return match[0]
+    # Several cards, or one with its expiry and code, run together. A long tracking number is neither.
+    groups, cards = match[0].split(gap), []
+    size = 4 if len(groups[1]) == 4 else 3
+    while _is_card("".join(groups[:size])):
+        cards.append(CARD)
+        del groups[:size]
+    return gap.join(cards + groups) if len(groups) <= 2 else match[0]
 
 
 def _is_card(written: str) -> bool:
