@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from remembot.agent.budget import Budget
 from remembot.agent.graph import Agent
-from remembot.commands import conversation
+from remembot.commands import conversation, inspecting
 from remembot.commands.browsing import BrowseCommands
 from remembot.commands.forgetting import ForgetCommands
+from remembot.commands.linking import LinkCommands
 from remembot.commands.owning import OwnerCommands
+from remembot.commands.privacy import PrivacyCommands
 from remembot.commands.registry import Commands
 from remembot.commands.remembering import RememberCommands
 from remembot.contract import Adapter
@@ -25,8 +27,9 @@ from remembot.privacy.access import Access
 from remembot.search.vectors import Vectors
 from remembot.settings import Settings
 from remembot.work.background import Background
-from remembot.work.intake import RESPOND, StoringIntake
-from remembot.work.queue import BACKGROUND, Queue
+from remembot.work.intake import StoringIntake
+from remembot.work.outbox import Outbox
+from remembot.work.queue import BACKGROUND, RESPOND, Queue
 from remembot.work.responder import Responder
 from remembot.work.scheduler import run_scheduler
 
@@ -83,11 +86,16 @@ async def serve(installation: Installation, adapters: Sequence[Adapter], access:
         *BrowseCommands(vectors).definitions,
         *ForgetCommands(vectors).definitions,
         *conversation.DEFINITIONS,
+        *inspecting.DEFINITIONS,
+        *PrivacyCommands(settings).definitions,
+        *LinkCommands(Outbox(queue)).definitions,
         *OwnerCommands(access).definitions,
     ]
     commands = Commands(pool, access, definitions)
-    agent = Agent(pool, vectors, installation.models.answering, installation.budget)
-    background = Background(pool, queue, vectors, installation.consolidator, settings.consolidate_idle)
+    agent = Agent(pool, vectors, installation.models.answering, installation.budget, commands.propose)
+    background = Background(
+        pool, queue, vectors, installation.consolidator, settings.consolidate_idle, settings.transcript_days
+    )
     parts = [
         _watch_embedder(installation.embedder),
         queue.work([BACKGROUND], background.handlers, concurrency=_BACKGROUND_JOBS_AT_ONCE, grace_seconds=0),

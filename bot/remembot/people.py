@@ -42,7 +42,7 @@ ASKER_COLUMNS = """
 """
 
 
-async def meet(conn: Connection, person: Person, chat: Chat) -> Asker:
+async def meet(conn: Connection, person: Person, chat: Chat, lane: str | None = None) -> Asker:
     """Records both and locks them, the person first, as every transaction here does.
 
     The chat's lock makes its messages commit in the order of their ids.
@@ -56,9 +56,10 @@ async def meet(conn: Connection, person: Person, chat: Chat) -> Asker:
             on conflict (key) do update set language = coalesce(excluded.language, people.language)
             returning *
         ), c as (
-            insert into chats (key, private, parent, server, open) select %s, %s, %s, %s, %s from p
+            insert into chats (key, private, parent, server, open, lane) select %s, %s, %s, %s, %s, %s from p
             on conflict (key) do update
-            set private = excluded.private, parent = excluded.parent, server = excluded.server, open = excluded.open
+            set private = excluded.private, parent = excluded.parent, server = excluded.server, open = excluded.open,
+                lane = coalesce(excluded.lane, chats.lane)
             returning *
         )
         select {ASKER_COLUMNS} from p, c
@@ -72,6 +73,7 @@ async def meet(conn: Connection, person: Person, chat: Chat) -> Asker:
             chat.parent,
             chat.server,
             chat.open,
+            lane,
         ],
     )
     return asker

@@ -122,7 +122,7 @@ class Settings(BaseSettings):
     openai_url: HttpUrl | None = Field(None, validation_alias="OPENAI_BASE_URL")
     model: str | None = None
     memory_model: str | None = None
-    context_tokens: int = Field(16384, ge=2048)
+    context_tokens: int = Field(32768, ge=2048)
     model_timeout: PositiveFloat | None = None
     model_thinks_first: bool = False
     fallback_model: str | None = None
@@ -141,6 +141,7 @@ class Settings(BaseSettings):
 
     consolidate_every: PositiveFloat = 60
     consolidate_idle: float = Field(600, ge=0)
+    transcript_days: float | None = Field(None, ge=1, le=36500)
 
     http_port: int = Field(8321, ge=0, le=65535)
     log_level: LogLevel = "INFO"

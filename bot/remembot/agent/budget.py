@@ -9,18 +9,23 @@ _FIXED_TOKENS = 600
 
 @dataclass(frozen=True)
 class Budget:
-    """The defaults are the most that any turn gets. A small context scales them all down alike."""
+    """A large context gives only the question more than these defaults. A small one scales them all down."""
 
     window: int = 2600
     summary: int = 500
     memories: int = 800
     messages: int = 2500
-    question: int = 4000
+    tool_results: int = 2000
+    question: int = 2000
+
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
 
     @classmethod
     def within(cls, prompt_tokens: int) -> Self:
-        full = cls()
-        return full.scaled(min(1, (prompt_tokens - _FIXED_TOKENS) / sum(astuple(full))))
+        spare = prompt_tokens - _FIXED_TOKENS - cls().total
+        return cls(question=cls.question + spare) if spare > 0 else cls().scaled(1 + spare / cls().total)
 
     def scaled(self, factor: float) -> Self:
         return type(self)(*(int(share * factor) for share in astuple(self)))

@@ -1,85 +1,41 @@
 """load_memory → retrieve → answer → save_memory, with the chat as the thread."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Annotated, TypedDict
+from dataclasses import replace
 
-from langchain_core.messages import BaseMessage
-from langgraph.channels import UntrackedValue
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
+from remembot.agent.answering import ask_model
 from remembot.agent.budget import Budget
 from remembot.agent.fallback import search_results
-from remembot.agent.prompt import build_prompt
 from remembot.agent.recall import Recalled, recall_memories, recall_messages
+from remembot.agent.saving import Propose, TurnSaver
+from remembot.agent.state import Answer, Evidence, State, Turn
+from remembot.agent.tools import Toolbox
 from remembot.contract import Reply
-from remembot.db.pool import Connection, Pool
+from remembot.db.pool import Pool
 from remembot.memory import window as short_term
 from remembot.memory.checkpoints import GuardedSaver, thread_config
-from remembot.memory.explicit import explicit_request
-from remembot.memory.keeping import keep
-from remembot.memory.records import Origin
-from remembot.memory.search import mark_used
-from remembot.memory.window import Entry
 from remembot.models.chat import ChatModel
-from remembot.models.errors import ContextOverflow, ModelError
-from remembot.people import Asker
+from remembot.models.errors import ModelError
 from remembot.privacy.audience import Audience
-from remembot.privacy.guard import ensure_unerased
-from remembot.search.query import Query, prepare_query
+from remembot.search.query import prepare_query
 from remembot.search.vectors import Vectors
-from remembot.text import fit_tokens, inline
 from remembot.transcript import messages as transcript
-from remembot.transcript.messages import Given, Message
 from remembot.wording import Words
-from remembot.work.requests import store_reply
-
-
-@dataclass(frozen=True)
-class Turn:
-    """The run's context. It is not state, so neither a checkpoint nor the model can change who is asking."""
-
-    asker: Asker
-    question: Message
-    on_text: Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What one turn has gathered for the model."""
-
-    query: Query
-    recalled: Recalled
-    segments: list[int]
-    replied_to: Message | None = None
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    from_model: bool
-    """Otherwise it is a notice, which stays out of the transcript."""
-
-
-class State(TypedDict, total=False):
-    window: list[Entry]
-    summary: str
-    overflowed: bool
-    # These serve one turn. The checkpoint is the whole chat's, so they must never enter it.
-    evidence: Annotated[Evidence, UntrackedValue]
-    answer: Annotated[Answer, UntrackedValue]
-    reply: Annotated[Reply, UntrackedValue]
 
 
 class Agent:
     """No node holds a database connection while it waits for a model."""
 
-    def __init__(self, pool: Pool, vectors: Vectors, model: ChatModel | None, budget: Budget) -> None:
+    def __init__(
+        self, pool: Pool, vectors: Vectors, model: ChatModel | None, budget: Budget, propose: Propose
+    ) -> None:
         self._pool = pool
         self._vectors = vectors
         self._model = model
         self._budget = budget
+        self._saver = TurnSaver(pool, vectors, propose)
         graph = StateGraph(State, context_schema=Turn)
         graph.add_sequence([self.load_memory, self.retrieve, self.answer, self.save_memory])
         graph.add_edge(START, "load_memory")
@@ -126,16 +82,14 @@ class Agent:
         turn = runtime.context
         if self._model is None:
             return State(answer=await self._notice(turn, state["evidence"], "unset"))
+        shown = {entry["id"] for entry in state["window"]}
+        shown |= {found.message.id for found in state["evidence"].recalled.messages}
+        toolbox = Toolbox(self._pool, self._vectors, turn, shown)
         try:
-            try:
-                said = await self._model.answer(_prompt(turn, state, self._budget), on_text=turn.on_text)
-            except ContextOverflow:
-                said = await self._model.answer(
-                    _prompt(turn, state, self._budget.scaled(0.3)), on_text=turn.on_text
-                )
+            text = await ask_model(self._model, toolbox, turn, state, self._budget)
         except ModelError as error:
             return State(answer=await self._notice(turn, state["evidence"], error.reason))
-        return State(answer=Answer(said.text, from_model=True))
+        return State(answer=Answer(text, from_model=True, effects=toolbox.effects))
 
     async def _notice(self, turn: Turn, evidence: Evidence, reason: str) -> Answer:
         # Searched again, because a model would have had the window and a reader of results has not.
@@ -147,56 +101,6 @@ class Agent:
         return Answer(search_results(Words(turn.asker.language), reason, recalled), from_model=False)
 
     async def save_memory(self, state: State, runtime: Runtime[Turn]) -> State:
-        """One transaction, so the reply can say "remembered" only if it is."""
-        asker, question = runtime.context.asker, runtime.context.question
-        answer, evidence = state["answer"], state["evidence"]
-        note = explicit_request(question.text) if asker.remembered and not question.forwarded else None
-        note_vector = await self._vectors.for_storing(note.text) if note else None
-        window = [*state["window"], short_term.entry(question, self._budget.window)]
-        reply = Reply(answer.text)
-        if note:
-            reply = Reply(
-                f"{answer.text}\n\n{Words(asker.language)('remember.noted', text=inline(note.text))}"
-            )
-        async with self._pool.connection() as conn, conn.transaction():
-            await ensure_unerased(conn, asker)
-            await store_reply(conn, question.id, reply)
-            if vector := self._vectors.reusable(evidence.query.embedding):
-                await transcript.set_vector(conn, question.id, vector)
-            if note:
-                await keep(
-                    conn, asker, note, Origin(question.sent_at, question.open, [question.id]), note_vector
-                )
-            if answer.from_model:
-                said = await _record_answer(conn, runtime.context, state)
-                window.append(short_term.entry(said, self._budget.window))
-        return State(window=window, reply=reply)
-
-
-def _prompt(turn: Turn, state: State, budget: Budget) -> list[BaseMessage]:
-    evidence, quoted = state["evidence"], state["evidence"].replied_to
-    quote_tokens = budget.question // 4 if quoted else 0
-    window = [entry | {"text": fit_tokens(entry["text"], budget.window // 2)} for entry in state["window"]]
-    return build_prompt(
-        private=turn.asker.private,
-        summary=fit_tokens(state["summary"], budget.summary),
-        window=short_term.trim(window, budget.window),
-        recalled=evidence.recalled.within(budget),
-        replied_to=quoted and replace(quoted, text=fit_tokens(quoted.text, quote_tokens)),
-        question=replace(turn.question, text=fit_tokens(turn.question.text, budget.question - quote_tokens)),
-    )
-
-
-async def _record_answer(conn: Connection, turn: Turn, state: State) -> Message:
-    evidence, text = state["evidence"], state["answer"].text
-    given = Given(
-        recent=[entry["id"] for entry in state["window"]]
-        + ([evidence.replied_to.id] if evidence.replied_to else []),
-        segments=evidence.segments,
-        messages=[found.message.id for found in evidence.recalled.messages],
-        memories=[found.memory.id for found in evidence.recalled.memories],
-    )
-    id = await transcript.add_reply(conn, turn.asker, turn.question, text, given)
-    if used := [found.memory.id for found in evidence.recalled.memories if found.relevant]:
-        await mark_used(conn, used)
-    return replace(turn.question, id=id, author_id=None, text=text, forwarded=False)
+        reply, said = await self._saver.save(runtime.context, state)
+        added = [short_term.entry(m, self._budget.window) for m in (runtime.context.question, said) if m]
+        return State(window=state["window"] + added, reply=reply)

@@ -40,16 +40,18 @@ class BrowseCommands:
             call.conn, call.audience, await prepare_query(self._vectors, call.argument)
         )
         if not (best := [f.memory for f in found if f.relevant][:_PAGE]):
-            return _with_pointer(call, call.say("memories.no_match"))
+            return call.pointing_to_private(call.say("memories.no_match"))
         lines = [call.say("memories.found"), "", *_numbered(best, 1), "", call.say("memories.choose")]
-        return Reply(_with_pointer(call, "\n".join(lines)), _number_buttons(call, best, 1, 1))
+        return Reply(call.pointing_to_private("\n".join(lines)), _number_buttons(call, best, 1, 1))
 
 
 async def page(call: Call) -> Reply | str:
     say = call.say
     memories = await records.current(call.conn, call.audience)
     if not memories:
-        return _with_pointer(call, say("memories.none" if call.audience.private else "memories.none_here"))
+        return call.pointing_to_private(
+            say("memories.none" if call.audience.private else "memories.none_here")
+        )
     memories.sort(key=lambda memory: (memory.is_summary, not memory.topic, memory.topic.casefold()))
     pages = ceil(len(memories) / _PAGE)
     number = min(as_number(call.argument) or 1, pages)
@@ -76,7 +78,7 @@ async def page(call: Call) -> Reply | str:
         if 1 <= target <= pages
     ]
     return Reply(
-        _with_pointer(call, "\n".join(lines)),
+        call.pointing_to_private("\n".join(lines)),
         _number_buttons(call, shown, first, number) + [turns] * bool(turns),
     )
 
@@ -119,7 +121,3 @@ def _number_buttons(
         button(call.asker, str(n), "memories_show", m.id, page_number) for n, m in enumerate(memories, first)
     ]
     return [buttons[start : start + _ROW] for start in range(0, len(buttons), _ROW)]
-
-
-def _with_pointer(call: Call, markdown: str) -> str:
-    return markdown if call.audience.private else f"{markdown}\n\n{call.say('more_in_private')}"

@@ -42,4 +42,5 @@ async def take(conn: Connection, person_id: int, chat_id: int, id: int | None = 
 
 
 async def drop_expired(conn: Connection) -> None:
+    await conn.execute("delete from link_offers where expires_at <= now()")
     await conn.execute("delete from confirmations where expires_at <= now()")

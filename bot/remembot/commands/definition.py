@@ -33,6 +33,10 @@ class Call:
         """Whoever will see the reply."""
         return Audience.only(self.asker) if self.ephemeral else Audience.of(self.asker)
 
+    def pointing_to_private(self, markdown: str) -> str:
+        """For a reply that shows stored data, of which a group sees only its share."""
+        return markdown if self.audience.private else f"{markdown}\n\n{self.say('more_in_private')}"
+
 
 Handler = Callable[[Call], Awaitable[Reply | str]]
 Suggester = Callable[[Connection, Asker, str], Awaitable[Sequence[tuple[str, str]]]]
@@ -60,4 +64,6 @@ class Definition:
     """False for those that only buttons send."""
     confirmed: Handler | None = None
     """Runs on /yes, after `confirmations.ask`."""
+    propose: Handler | None = None
+    """Asks for that /yes when it is the model that suggests the command."""
     suggest: Suggester | None = None

@@ -39,6 +39,7 @@ class ForgetCommands:
                 argument="text",
                 argument_required=True,
                 confirmed=self.confirmed,
+                propose=self.propose,
                 suggest=self.suggest,
             )
         ]

@@ -62,10 +62,14 @@ class Commands:
                 request.sent_at,
                 request.ephemeral,
             )
-            result = await self._dispatch(command.name, call)
-            reply = Reply(result) if isinstance(result, str) else result
+            reply = _as_reply(await self._dispatch(command.name, call))
             await store_reply(conn, request.id, reply)
         return reply
+
+    async def propose(self, name: str, call: Call) -> Reply:
+        handler = self._definitions[name].propose
+        assert handler, f"the model has no tool for /{name}"
+        return _as_reply(await handler(call))
 
     async def _dispatch(self, name: str, call: Call) -> Reply | str:
         if not (definition := self._definitions.get(name)):
@@ -94,6 +98,10 @@ class Commands:
     async def _no(self, call: Call) -> str:
         await _take(call)
         return call.say("confirm.cancelled")
+
+
+def _as_reply(result: Reply | str) -> Reply:
+    return Reply(result) if isinstance(result, str) else result
 
 
 async def _take(call: Call) -> confirmations.Pending | None:

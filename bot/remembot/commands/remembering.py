@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import get_args
 
+from remembot.commands import confirmations
 from remembot.commands.buttons import button
 from remembot.commands.definition import Call, Definition, Who
 from remembot.contract import Button, Reply
@@ -33,6 +34,7 @@ class RememberCommands:
                 argument_required=True,
                 needs_identity=True,
                 confirmed=self.remember,
+                propose=_propose,
             ),
             Definition(
                 "edit",
@@ -48,6 +50,8 @@ class RememberCommands:
     async def remember(self, call: Call) -> Reply | str:
         if problem := _unfit(call, call.argument):
             return problem
+        if not call.asker.memory_on:
+            return call.say("memory.is_off")
         origin = Origin(call.sent_at, call.asker.open, command_id=call.platform_id)
         vector = await self._vectors.for_storing(call.argument)
         id = await keep(call.conn, call.asker, requested_note(call.argument), origin, vector)
@@ -79,6 +83,11 @@ class RememberCommands:
             call.conn, call.asker, note, origin, await self._vectors.for_storing(text), reach
         )
         return await _remembered(call, id)
+
+
+async def _propose(call: Call) -> Reply:
+    question = call.say("remember.proposal", text=inline(call.argument, LONGEST_FACT))
+    return await confirmations.ask(call, "remember", question)
 
 
 async def set_reach(call: Call) -> Reply | str:

@@ -12,7 +12,7 @@ EVERYONE = "*"
 _CLAIM_CODE = re.compile(r"\bowner-[0-9a-f]{20}\b")
 
 
-def _digest(code: str) -> str:
+def digest(code: str) -> str:
     return hashlib.sha256(code.encode()).hexdigest()
 
 
@@ -41,7 +41,7 @@ class Access:
             await conn.execute("delete from claim_codes")
             return None
         code = f"owner-{secrets.token_hex(10)}"
-        await conn.execute("insert into claim_codes values (%s)", [_digest(code)])
+        await conn.execute("insert into claim_codes values (%s)", [digest(code)])
         return code
 
 
@@ -56,7 +56,7 @@ def find_claim_code(text: str) -> str | None:
 async def claim(conn: Connection, person_key: str, code: str) -> bool:
     async with conn.transaction():
         await conn.execute("lock table claim_codes")
-        if not await fetch_value(conn, "select true from claim_codes where digest = %s", [_digest(code)]):
+        if not await fetch_value(conn, "select true from claim_codes where digest = %s", [digest(code)]):
             return False
         await conn.execute("delete from claim_codes")
         await conn.execute(

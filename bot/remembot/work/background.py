@@ -5,6 +5,9 @@ import logging
 from remembot.commands.confirmations import drop_expired
 from remembot.db.pool import Connection, Pool
 from remembot.memory.consolidation import Consolidator
+from remembot.memory.fading import enforce_caps, fade
+from remembot.memory.reconciling import people_due
+from remembot.memory.retention import expire_transcripts
 from remembot.models.errors import EmbedderError
 from remembot.privacy.access import forget_strangers
 from remembot.search.backfill import backfill, vectors_missing
@@ -23,16 +26,18 @@ class Background:
         vectors: Vectors,
         consolidator: Consolidator | None,
         idle_seconds: float,
+        transcript_days: float | None = None,
     ) -> None:
         self._pool = pool
         self._queue = queue
         self._vectors = vectors
         self._consolidator = consolidator
         self._idle_seconds = idle_seconds
+        self._transcript_days = transcript_days
 
     @property
     def handlers(self) -> dict[str, Handler]:
-        return {"consolidate": self._consolidate, "embed": self._embed, "tidy": self._tidy}
+        return {"consolidate": self._consolidate, "reconcile": self._reconcile, "embed": self._embed, "tidy": self._tidy}
 
     async def enqueue_due(self, conn: Connection) -> None:
         if await vectors_missing(conn, self._vectors):
@@ -40,6 +45,8 @@ class Background:
         if self._consolidator:
             for chat_id in await due_chats(conn, self._idle_seconds):
                 await self._queue.enqueue_once(conn, "consolidate", chat_id)
+            for person_id in await people_due(conn):
+                await self._queue.enqueue_once(conn, "reconcile", person_id)
 
     async def enqueue_tidying(self, conn: Connection) -> None:
         await self._queue.enqueue_once(conn, "tidy")
@@ -47,6 +54,10 @@ class Background:
     async def _consolidate(self, chat_id: int, _attempts: int) -> None:
         if self._consolidator:
             await self._consolidator.consolidate(chat_id)
+
+    async def _reconcile(self, person_id: int, _attempts: int) -> None:
+        if self._consolidator:
+            await self._consolidator.reconciler.reconcile(person_id)
 
     async def _embed(self, _id: int, _attempts: int) -> None:
         try:
@@ -59,3 +70,7 @@ class Background:
         async with self._pool.connection() as conn:
             await drop_expired(conn)
             await forget_strangers(conn)
+            await fade(conn)
+            await enforce_caps(conn)
+            if self._transcript_days:
+                await expire_transcripts(conn, self._transcript_days)

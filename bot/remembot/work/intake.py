@@ -12,6 +12,7 @@ from remembot.db.pool import Connection, Pool, fetch_value, patiently
 from remembot.people import Asker
 from remembot.privacy import access as grants
 from remembot.privacy.access import Access
+from remembot.privacy.masking import mask_secrets
 from remembot.text import clean, shorten
 from remembot.transcript import messages as transcript
 from remembot.transcript import revisions
@@ -22,7 +23,6 @@ from remembot.work.queue import Queue
 
 log = logging.getLogger(__name__)
 
-RESPOND = "respond"
 LONGEST_MESSAGE = 100_000
 
 
@@ -63,7 +63,7 @@ class StoringIntake:
         if isinstance(content, Text) and not text.strip():
             return say("empty")
         async with conn.transaction():
-            asker = await people.meet(conn, author, incoming.chat)
+            asker = await people.meet(conn, author, incoming.chat, self._lane)
             if isinstance(content, Command):
                 await self._enqueue(conn, asker, await requests.add_command(conn, asker, incoming, content))
             elif message_id := await transcript.add(conn, asker, incoming, content):
@@ -81,9 +81,7 @@ class StoringIntake:
 
     async def _enqueue(self, conn: Connection, asker: Asker, request_id: int | None) -> None:
         if request_id:
-            await self._queue.enqueue(
-                conn, RESPOND, request_id, lane=self._lane, lock=f"chat:{asker.chat_id}"
-            )
+            await self._queue.enqueue_reply(conn, request_id, chat_id=asker.chat_id, lane=self._lane)
 
     async def edit(self, incoming: Incoming) -> None:
         incoming = _storable(incoming)
@@ -130,12 +128,12 @@ async def _refusal(conn: Connection, incoming: Incoming, say: Words) -> str | No
 
 
 def _storable(incoming: Incoming) -> Incoming:
-    """Text is cleaned once, here, on the way in."""
+    """Text is cleaned and masked once, here, on the way in."""
     content = incoming.content
     if isinstance(content, Text):
-        content = replace(content, text=clean(content.text))
+        content = replace(content, text=mask_secrets(clean(content.text)))
     elif isinstance(content, Command):
-        content = Command(shorten(content.name, 64), clean(content.argument).strip())
+        content = Command(shorten(content.name, 64), mask_secrets(clean(content.argument)).strip())
     else:
         content = Press(clean(content.data))
     author = replace(incoming.author, name=shorten(clean(incoming.author.name), 100))

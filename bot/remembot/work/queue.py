@@ -15,6 +15,7 @@ from remembot.db.pool import Connection, Pool, fetch_value, patiently
 
 log = logging.getLogger(__name__)
 
+RESPOND = "respond"
 BACKGROUND = "background"
 HEARTBEAT_SECONDS = 2
 SILENT_WORKER_SECONDS = 10
@@ -33,6 +34,9 @@ class Queue:
         """Joins the caller's transaction. Jobs that share a lock run one at a time, in order."""
         job = jobs.Job(queue=lane, lock=lock, queueing_lock=None, task_name=task, task_kwargs={"id": id})
         await self._manager.defer_job_async(job, connection=conn)
+
+    async def enqueue_reply(self, conn: Connection, request_id: int, *, chat_id: int, lane: str) -> None:
+        await self.enqueue(conn, RESPOND, request_id, lane=lane, lock=f"chat:{chat_id}")
 
     async def enqueue_once(self, conn: Connection, task: str, id: int = 0) -> None:
         """Background work, unless the same is already waiting or running."""

@@ -1,7 +1,7 @@
 """Requests: the messages and commands that are owed a reply, and that reply until it is delivered."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -64,6 +64,21 @@ async def _add(
             *((command.name, command.argument) if command else (None, "")),
             *(incoming.ephemeral, Jsonb(dict(incoming.route))),
         ],
+    )
+    return id
+
+
+async def add_notice(
+    conn: Connection, asker: Asker, reply: Reply, route: Mapping[str, str], ephemeral: bool
+) -> int:
+    """A request that nobody made, with its reply ready."""
+    id: int = await fetch_value(
+        conn,
+        """
+        insert into requests (chat_id, person_id, platform_id, sent_at, command, ephemeral, route, reply)
+        values (%s, %s, '', now(), '', %s, %s, %s) returning id
+        """,
+        [asker.chat_id, asker.person_id, ephemeral, Jsonb(dict(route)), Jsonb(_encode(reply))],
     )
     return id
 

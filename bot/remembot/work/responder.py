@@ -4,7 +4,8 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
-from remembot.agent.graph import Agent, Turn
+from remembot.agent.graph import Agent
+from remembot.agent.state import Turn
 from remembot.commands.registry import Commands
 from remembot.contract import Command, Delivery, Outlet, Reply, Sender
 from remembot.db.pool import Pool, is_passing, patiently

@@ -1,0 +1,92 @@
+"""Stores a finished turn in one transaction, so its reply can say "remembered" only if that is so."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from remembot.agent.state import State, Turn
+from remembot.commands.definition import Call
+from remembot.contract import Reply
+from remembot.db.pool import Connection, Pool, fetch_value
+from remembot.memory.explicit import explicit_request
+from remembot.memory.keeping import keep
+from remembot.memory.records import Note, Origin
+from remembot.memory.search import mark_used
+from remembot.privacy.guard import ensure_unerased
+from remembot.search.vectors import Vectors
+from remembot.text import inline
+from remembot.transcript import messages as transcript
+from remembot.transcript.messages import Given, Message
+from remembot.wording import Words
+from remembot.work.requests import store_reply
+
+Propose = Callable[[str, Call], Awaitable[Reply]]
+"""Asks the person to confirm the named command."""
+
+
+class TurnSaver:
+    def __init__(self, pool: Pool, vectors: Vectors, propose: Propose) -> None:
+        self._pool = pool
+        self._vectors = vectors
+        self._propose = propose
+
+    async def save(self, turn: Turn, state: State) -> tuple[Reply, Message | None]:
+        """Returns the reply to deliver, and the part of it that entered the transcript."""
+        asker, question, answer = turn.asker, turn.question, state["answer"]
+        say = Words(asker.language)
+        notes = [(note, await self._vectors.for_storing(note.text)) for note in _notes(turn, state)]
+        reply, footer = Reply(""), list[str]()
+        async with self._pool.connection() as conn, conn.transaction():
+            # Before the guard, whose shared lock on the person two first turns could not both upgrade.
+            first_answer = not asker.informed and await _inform(conn, turn)
+            await ensure_unerased(conn, asker)
+            for note, vector in notes:
+                await keep(conn, asker, note, Origin(question.sent_at, question.open, [question.id]), vector)
+                footer.append(say("remember.noted", text=inline(note.text)))
+            if proposal := answer.effects.proposal:
+                call = Call(
+                    conn, asker, proposal.argument, question.id, "", question.sent_at, ephemeral=False
+                )
+                reply = await self._propose(proposal.name, call)
+                footer.append(reply.markdown)
+            if first_answer:
+                footer.append(say("privacy.pointer"))
+            reply = replace(reply, markdown=_with_footer(answer.text, footer))
+            await store_reply(conn, question.id, reply)
+            if vector := self._vectors.reusable(state["evidence"].query.embedding):
+                await transcript.set_vector(conn, question.id, vector)
+            return reply, await _record(conn, turn, state) if answer.from_model else None
+
+
+def _notes(turn: Turn, state: State) -> list[Note]:
+    if not turn.asker.remembered or turn.question.forwarded:
+        return []
+    note = explicit_request(turn.question.text)
+    return [note] if note else list(dict.fromkeys(state["answer"].effects.notes))
+
+
+async def _inform(conn: Connection, turn: Turn) -> bool:
+    query = "update people set informed = true where id = %s and not informed returning true"
+    return bool(await fetch_value(conn, query, [turn.asker.person_id]))
+
+
+def _with_footer(text: str, footer: list[str]) -> str:
+    if footer and sum(line.lstrip().startswith("```") for line in text.splitlines()) % 2:
+        text += "\n```"  # an answer that was cut short would swallow the footer
+    return "\n\n".join([text, *footer])
+
+
+async def _record(conn: Connection, turn: Turn, state: State) -> Message:
+    evidence, answer = state["evidence"], state["answer"]
+    memories = evidence.recalled.memories + answer.effects.looked_up.memories
+    messages = evidence.recalled.messages + answer.effects.looked_up.messages
+    given = Given(
+        recent=[entry["id"] for entry in state["window"]],
+        segments=evidence.segments,
+        messages=[found.message.id for found in messages]
+        + ([evidence.replied_to.id] if evidence.replied_to else []),
+        memories=[found.memory.id for found in memories],
+    )
+    id = await transcript.add_reply(conn, turn.asker, turn.question, answer.text, given)
+    if used := [found.memory.id for found in memories if found.relevant]:
+        await mark_used(conn, used)
+    return replace(turn.question, id=id, author_id=None, text=answer.text, forwarded=False)

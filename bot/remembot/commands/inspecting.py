@@ -1,0 +1,67 @@
+"""/why and /export."""
+
+import io
+import json
+import zipfile
+
+from remembot.commands.definition import Call, Definition, Who
+from remembot.contract import File, Reply
+from remembot.db.pool import fetch_rows
+from remembot.memory import records
+from remembot.privacy.export import held_about
+from remembot.text import inline
+from remembot.transcript import messages as transcript
+
+_MESSAGES_SHOWN = 10
+_LARGEST_PLAIN_EXPORT = 5 << 20
+
+
+async def why(call: Call) -> str:
+    say, asker = call.say, call.asker
+    rows = await fetch_rows(
+        call.conn,
+        """
+        select q.text, s.memories, s.messages, cardinality(s.recent), s.segments <> '{}'
+        from reply_sources s join messages reply on reply.id = s.reply_id join messages q on q.id = reply.answers
+        where s.chat_id = %s and q.author_id = %s order by s.reply_id desc limit 1
+        """,
+        [asker.chat_id, asker.person_id],
+    )
+    if not rows:
+        return say("why.none")
+    question, memory_ids, message_ids, recent, had_summary = rows[0]
+    memories = await records.load_readable(call.conn, call.audience, memory_ids)
+    messages = await transcript.load_readable(call.conn, call.audience, message_ids)
+    memories.sort(key=lambda memory: memory_ids.index(memory.id))
+    messages.sort(key=lambda message: message_ids.index(message.id))
+    message_lines = [
+        f"{m.sent_at:%Y-%m-%d}, {say('why.me') if m.from_bot else inline(m.author_name)}: {inline(m.text, 120)}"
+        for m in messages[:_MESSAGES_SHOWN]
+    ]
+    if len(messages) > _MESSAGES_SHOWN:
+        message_lines.append(say("forget.more", count=len(messages) - _MESSAGES_SHOWN))
+    sections = {
+        "why.memories": [inline(memory.text, 160) for memory in memories],
+        "why.messages": message_lines,
+    }
+    paragraphs = [say("why.heading", question=inline(question, 80))]
+    paragraphs += ["\n- ".join([say(title), *lines]) for title, lines in sections.items() if lines]
+    paragraphs.append(say("why.window", count=recent) + (f" {say('why.summary')}" if had_summary else ""))
+    return call.pointing_to_private("\n\n".join(paragraphs))
+
+
+async def export(call: Call) -> Reply:
+    held = await held_about(call.conn, call.asker, call.audience)
+    file = File("remembot-export.json", json.dumps(held, ensure_ascii=False, indent=1, default=str).encode())
+    if len(file.content) > _LARGEST_PLAIN_EXPORT:
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(file.name, file.content)
+        file = File("remembot-export.zip", packed.getvalue())
+    done = call.say("export.done", memories=len(held["memories"]), messages=len(held["messages"]))
+    return Reply(call.pointing_to_private(done), file=file)
+
+
+DEFINITIONS = [
+    Definition("why", why, Who.ANYONE_KNOWN),
+    Definition("export", export, Who.ANYONE_KNOWN, needs_identity=True),
+]
