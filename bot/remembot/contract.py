@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Protocol
 
 
@@ -33,6 +34,30 @@ class Person:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    media_type: str
+    """Such as `image/jpeg`, `audio/ogg` or `application/pdf`. Empty when unknown."""
+    size: int | None
+    reference: str
+    """What `Sender.download` needs in order to fetch it."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Something shown with a message, and not its author's own words: the message replied to, or failing that
+    its embeds or its thread's first message."""
+
+    id: str
+    """As `Incoming.id` would be for that message."""
+    author: Person | None
+    """None for this bot."""
+    time: datetime
+    text: str
+    attachments: Sequence[Attachment] = ()
+
+
+@dataclass(frozen=True)
 class Text:
     """An ordinary message, with the bot's own mention taken out."""
 
@@ -41,6 +66,10 @@ class Text:
     """The platform's id of the message replied to, in the same chat."""
     forwarded: bool = False
     """The words are someone else's."""
+    attachments: Sequence[Attachment] = ()
+    quote: Quote | None = None
+    addressed: bool = True
+    """False for talk in a shared chat that the bot merely overhears."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +77,7 @@ class Command:
     name: str
     """Lower case, without the slash."""
     argument: str = ""
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True)
@@ -66,6 +96,8 @@ class Incoming:
     content: Text | Command | Press
     ephemeral: bool = False
     """Only the author will see the reply, even in a shared chat."""
+    admin: bool = False
+    """For a command or a press in a shared chat: the platform says, just now, that the author manages it."""
     route: Mapping[str, str] = field(default_factory=dict)
     """Whatever the sending half needs in order to answer. Kept until then, and never holds message text."""
 
@@ -84,6 +116,7 @@ class CommandInfo:
     """Its reply should be ephemeral where the platform can do that."""
     suggests: bool = False
     """`Intake.suggest` completes its argument."""
+    takes_file: bool = False
 
 
 class Intake(Protocol):
@@ -93,7 +126,7 @@ class Intake(Protocol):
     def commands(self) -> Sequence[CommandInfo]: ...
 
     async def accept(self, incoming: Incoming) -> str | None:
-        """Stores something addressed to the bot. Once this returns it may be acknowledged; repeats are harmless.
+        """Takes in something that a person sent. Once this returns it may be acknowledged; repeats are harmless.
 
         Await the calls for one chat in the order of arrival. The answer comes later, through the `Sender`,
         unless a notice is returned: that is Markdown for the adapter to show the author, once, if it can.
@@ -168,6 +201,9 @@ class Sender(Protocol):
 
     def open(self, delivery: Delivery) -> AbstractAsyncContextManager[Outlet]:
         """Entered when work on the reply begins; the adapter may show typing or drafts until it is left."""
+
+    async def download(self, attachment: Attachment, to: Path, limit: int) -> None:
+        """Raises `PlatformUnavailable`, `AttachmentGone`, or past `limit` bytes `AttachmentTooLarge`."""
 
 
 class Adapter(Protocol):

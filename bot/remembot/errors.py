@@ -11,3 +11,14 @@ class PlatformUnavailable(Exception):
 
 class Undeliverable(Exception):
     """A reply can never arrive: the bot is blocked, the chat is gone or a permission is missing."""
+
+
+class AttachmentGone(Exception):
+    """The platform no longer has the file."""
+
+
+class AttachmentTooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        """`limit` is in bytes: ours, or the platform's if that is lower."""
+        super().__init__(limit)
+        self.limit = limit

@@ -41,6 +41,8 @@ class StoringIntake:
         return self._commands.listed()
 
     async def accept(self, incoming: Incoming) -> str | None:
+        if isinstance(incoming.content, Text) and not incoming.content.addressed:
+            return None
         incoming = _storable(incoming)
         return await patiently(self._pool, lambda conn: self._accept(conn, incoming))
 

@@ -1,0 +1,1 @@
+"""The knowledge base: reading documents, keeping them, and finding passages in them."""
