@@ -122,6 +122,7 @@ class Settings(BaseSettings):
     openai_url: HttpUrl | None = Field(None, validation_alias="OPENAI_BASE_URL")
     model: str | None = None
     memory_model: str | None = None
+    vision_model: str | None = None
     context_tokens: int = Field(32768, ge=2048)
     model_timeout: PositiveFloat | None = None
     model_thinks_first: bool = False
@@ -138,10 +139,16 @@ class Settings(BaseSettings):
     owners: UserKeys = frozenset()
     allow: AnyKeys = frozenset()
     rate_limits: bool = True
+    messages_per_minute: int = Field(30, ge=0)
+    daily_tokens_per_person: int = Field(1_000_000, ge=0)
+    daily_tokens: int = Field(0, ge=0)
 
     consolidate_every: PositiveFloat = 60
     consolidate_idle: float = Field(600, ge=0)
     transcript_days: float | None = Field(None, ge=1, le=36500)
+
+    chunk_size: int = Field(1000, ge=100, le=20000)
+    chunk_overlap: int = Field(200, ge=0)
 
     http_port: int = Field(8321, ge=0, le=65535)
     log_level: LogLevel = "INFO"

@@ -1,0 +1,11 @@
+"""What one document may cost. docs/formats.md states each figure."""
+
+MB = 1024 * 1024
+
+LARGEST_FILE = 200 * MB
+LARGEST_UNPACKED = 1024 * MB
+MOST_CHARACTERS = 500_000_000
+MOST_PAGES = 10_000
+DEEPEST_NESTING = 200
+PARSING_SECONDS = 300
+PARSING_MEMORY = 2048 * MB

@@ -1,0 +1,171 @@
+"""JSON and JSON Lines. Each record becomes a row, with the paths of its values as column names."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from typing import Any
+
+import ijson
+
+from remembot.knowledge.chunks import Refused
+from remembot.knowledge.reading.blocks import Block, Row, paragraph
+from remembot.knowledge.reading.decoding import TextFile
+from remembot.knowledge.reading.limits import DEEPEST_NESTING, MB
+
+Place = tuple[str | int, ...]
+Leaf = tuple[Place, object]
+
+_STREAMED_FROM = 2 * MB
+_MOST_FIELDS = 1000
+_SPACE = re.compile(r"\s*")
+_AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
+# jq reads files through `import` and `include`, which may only come first, and through `modulemeta`.
+_JQ_PREAMBLE = 'def modulemeta: error("modulemeta is not available"); '
+
+
+def read_json(file: TextFile, expression: str | None) -> Iterator[Block]:
+    select = _compiled(expression) if expression else None
+    if _has_record_lines(file):
+        yield from _lines(file, select)
+    elif select:
+        text = "".join(file.pieces())
+        for _ in _values(text):  # for the line number of a fault, which jq would blame on the expression
+            pass
+        for number, value in enumerate(select(text), 1):
+            yield from _selected(value, number)
+    elif file.path.stat().st_size < _STREAMED_FROM:
+        for value in _values("".join(file.pieces())):
+            yield from _records(_leaves(value))
+    else:
+        yield from _records(_streamed_leaves(file))
+
+
+def _has_record_lines(file: TextFile) -> bool:
+    with file.open() as text:
+        lines = list(islice(filter(str.strip, iter(lambda: text.readline(_STREAMED_FROM), "")), 2))
+    try:
+        return len(lines) == 2 and _AS_WRITTEN.decode(lines[0]) is not None
+    except ValueError:
+        return False
+
+
+def _lines(file: TextFile, select: Callable[[str], Iterator[object]] | None) -> Iterator[Block]:
+    with file.open() as lines:
+        for number, line in enumerate(lines, 1):
+            values = list(_values(line, number))
+            if select:
+                for value in select(line):
+                    yield from _selected(value, number)
+            else:
+                for value in values:
+                    yield from _rows(_leaves(value), number)
+
+
+def _values(text: str, first_line: int = 1) -> Iterator[object]:
+    end = 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        try:
+            value, end = _AS_WRITTEN.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            line = first_line + text.rstrip().count("\n", 0, error.pos)
+            raise Refused("bad_json_line", line=line) from None
+        yield value
+
+
+def _compiled(expression: str) -> Callable[[str], Iterator[object]]:
+    import jq
+
+    def refusal(error: ValueError) -> Refused:
+        cause = str(error).partition("\n")[0].removeprefix("jq: error: ").partition(" at <top-level>")[0]
+        return Refused("bad_jq", cause=cause[:200])
+
+    def select(text: str) -> Iterator[object]:
+        try:
+            yield from program.input_text(text)
+        except ValueError as error:
+            raise refusal(error) from None
+
+    try:
+        program = jq.compile(_JQ_PREAMBLE + expression)
+    except ValueError as error:
+        raise refusal(error) from None
+    return select
+
+
+def _selected(value: object, number: int) -> Iterator[Block]:
+    if isinstance(value, list):
+        return _records(_leaves(value))
+    if isinstance(value, str) and "\n" in value:
+        return iter([paragraph(value)])
+    return _rows(_leaves(value), number)
+
+
+def _check_depth(place: Place) -> None:
+    if len(place) > DEEPEST_NESTING:
+        raise Refused("nested_too_deeply", levels=DEEPEST_NESTING)
+
+
+def _leaves(value: object, place: Place = ()) -> Iterator[Leaf]:
+    _check_depth(place)
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(inner, (*place, key))
+    else:
+        yield place, value
+
+
+def _streamed_leaves(file: TextFile) -> Iterator[Leaf]:
+    place: list[Any] = []
+    with file.path.open("rb") as raw:
+        utf8 = codecs.EncodedFile(raw, "utf-8", file.codec)
+        try:
+            for event, value in ijson.basic_parse(_Readable(utf8.read), multiple_values=True):
+                if event == "map_key":
+                    place[-1] = value
+                elif event in ("end_map", "end_array"):
+                    place.pop()
+                else:
+                    if place and isinstance(place[-1], int):
+                        place[-1] += 1
+                    if event in ("start_map", "start_array"):
+                        place.append("" if event == "start_map" else -1)
+                        _check_depth(tuple(place))
+                    else:
+                        yield tuple(place), value
+        except ijson.JSONError:
+            raise Refused("damaged", format="JSON") from None
+
+
+class _Readable:
+    """Hides the `readinto` of the file underneath, through which ijson would skip the decoding."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self.read = read
+
+
+def _records(leaves: Iterable[Leaf]) -> Iterator[Row]:
+    """A record is an item of an outermost list. A list of plain values is just a field."""
+
+    def record(leaf: Leaf) -> Place:
+        place = leaf[0]
+        depth = next((depth for depth, key in enumerate(place, 1) if isinstance(key, int)), 0)
+        return place[:depth] if depth == 1 or depth < len(place) else ()
+
+    for place, group in groupby(leaves, record):
+        yield from _rows(group, int(place[-1]) + 1 if place else None)
+
+
+def _rows(leaves: Iterator[Leaf], number: int | None) -> Iterator[Row]:
+    def name(leaf: Leaf) -> str:
+        return ".".join(key for key in leaf[0] if isinstance(key, str))
+
+    while batch := list(islice(leaves, _MOST_FIELDS)):
+        filled = (leaf for leaf in batch if leaf[1] not in (None, ""))
+        fields = [(key, ", ".join(_text(value) for _, value in same)) for key, same in groupby(filled, name)]
+        yield Row(fields, number)
+
+
+def _text(value: object) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
