@@ -15,6 +15,9 @@ class RecordingIntake:
     commands = (
         CommandInfo("forget", {"en": "Forget", "zh": "忘记", "tlh": "lIj"}, "text", True, suggests=True),
         CommandInfo("new", {"en": "Start afresh " * 20}, personal=False),
+        CommandInfo("learn", {"en": "Learn"}, "url", takes_file=True),
+        CommandInfo("ask", {"en": "Ask"}, "question", True, personal=False),
+        CommandInfo("stop", {"en": "Stop"}, personal=False),
     )
 
     def __init__(self):

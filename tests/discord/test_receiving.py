@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from remembot.contract import Chat, Command, Person, Text
@@ -14,19 +16,23 @@ async def test_a_dm(ana, intake):
     assert (incoming.id, incoming.content, incoming.ephemeral) == (message.id, Text("你好"), False)
 
 
-async def test_in_a_server_only_people_addressing_the_bot_count(discord, ana, intake):
+async def test_in_a_server_people_address_the_bot_or_are_overheard(discord, ana, intake):
     general = discord.general
     chatter = await ana.say("@everyone lunch?", general)
     await ana.reply(chatter, "anyone?")
     await discord.person("Other", bot=True).ask("/forget all", general)
     await ana.say(f"{discord.bot.mention} from a webhook", general, webhook_id="7")
     await ana.say(f"{discord.bot.mention} a system message", general, type=6)
+    await ana.say("/forget meant for another bot", general)
     await ana.ask("by name", general)
     await ana.say(f"<@&{discord.role_id}>, by role", general)
     answer = await discord.bot.say("An answer", general)
     await ana.reply(answer, "by reply")
     await ana.ask("/Forget my cat", general)
-    assert [(await intake.next()).content for _ in range(4)] == [
+    contents = [(await intake.next()).content for _ in range(6)]
+    assert [replace(said, quote=None) for said in contents[:5]] + contents[5:] == [
+        Text("@everyone lunch?", addressed=False),
+        Text("anyone?", reply_to=chatter.id, addressed=False),
         Text("by name"),
         Text("by role"),
         Text("by reply", reply_to=answer.id),
@@ -104,7 +110,9 @@ async def test_edits_and_deletes(discord, ana, intake):
     await message.delete()
     await discord.dispatch("MESSAGE_DELETE_BULK", {"ids": ["2", "1"]} | general.where())
     await until(lambda: len(intake.deleted) == 2)
-    assert [(edit.id, edit.content) for edit in intake.edited] == [(message.id, Text("never mind"))]
+    assert [(edit.id, edit.content) for edit in intake.edited] == [
+        (message.id, Text("never mind", addressed=False))
+    ]
     assert intake.deleted == [(general.key, [message.id]), (general.key, ["1", "2"])]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from remembot.contract import Button, File, Reply
 from remembot.errors import PlatformUnavailable, Undeliverable
-from remembot_adapters.discord.sending import FILE_REFUSED
+from remembot.wording import Words
 from tests.waiting import until
 
 PARAGRAPHS = [letter * 1500 for letter in "abc"]
@@ -121,7 +121,7 @@ async def test_buttons_and_file_go_under_the_last_part(discord, send):
 
 async def test_a_refused_file_is_explained(discord, send):
     await send(Reply("Here it is.", file=File("big.bin", bytes(11 << 20))))
-    assert discord.general.texts == ["Here it is.", FILE_REFUSED]
+    assert discord.general.texts == ["Here it is.", Words("en")("discord.file_refused")]
 
 
 async def test_a_blank_reply_is_still_a_valid_message(discord, send):

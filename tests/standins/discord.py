@@ -8,10 +8,14 @@ async with Discord() as discord:  # leaving it fails the test if the bot broke a
     await discord.general.shows("Hi")
     question = await (await ana.slash("forget", "all")).answer()
     await ana.press(question, "Yes")
+    await ana.send_file("notes.txt", b"...", "Summarise this")  # or send_photo, send_voice
+    await ana.slash("learn", file=("notes.txt", b"..."))
+    ana.set_admin()
 """
 
 import itertools
 import json
+import mimetypes
 import re
 import time
 from dataclasses import dataclass, field
@@ -24,6 +28,7 @@ from tests.waiting import until
 
 NO_PREVIEWS, EPHEMERAL, LOADING = 1 << 2, 1 << 6, 1 << 7
 VIEW, CONTENT_INTENT = 1 << 10, 1 << 15
+ADMINISTRATOR, MANAGE_SERVER = 1 << 3, 1 << 5
 TEXT, DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
 LOCALES = re.compile(
     "ar|bg|cs|da|de|el|en-GB|en-US|es-419|es-ES|fi|fr|he|hi|hr|hu|id|it|ja|ko|lt|nl|no|pl|pt-BR|ro|ru|sv-SE|th|tr"
@@ -83,6 +88,8 @@ def check_commands(commands):
     require(len({command["name"] for command in commands}) == len(commands) <= 100, "command names or count")
     for command in commands:
         require(len(command.get("options", [])) <= 25, "over 25 options")
+        required = [option["required"] for option in command.get("options", [])]
+        require(required == sorted(required, reverse=True), "a required option after an optional one")
         for item in (command, *command.get("options", [])):
             name, translated = item["name"], item.get("description_localizations", {})
             require(re.fullmatch(r"[-\w]{1,32}", name) and name == name.lower(), f"the name {name!r}")
@@ -133,10 +140,7 @@ class Message:
             "mention_roles": re.findall(r"<@&(\d+)>", self.text),
             "components": self.rows,
             "embeds": [],
-            "attachments": [
-                {"id": self.id, "filename": name, "size": len(content), "url": "", "proxy_url": ""}
-                for name, content in self.files.items()
-            ],
+            "attachments": [discord.upload(name, content, self.id) for name, content in self.files.items()],
         }
         if self.reply_to:
             data["message_reference"] = {"message_id": self.reply_to.id, "channel_id": self.channel.id}
@@ -172,6 +176,7 @@ class Channel:
     overwrites: list = field(default_factory=list)
     id: str = field(default_factory=snowflake)
     typing: int = 0
+    owner_id: str = "1"
 
     def __post_init__(self):
         self.key = f"discord:{self.id}"
@@ -202,6 +207,17 @@ class Channel:
         self.overwrites = overwrites
         await self.discord.dispatch("CHANNEL_UPDATE", self.payload())
 
+    def history(self):
+        """Oldest first. A thread started from a message opens with a pointer to that."""
+        here = [m for m in self.discord.messages.values() if m.channel is self and m.visible]
+        payloads = [message.payload() for message in here if not message.ephemeral]
+        source = self.discord.messages.get(self.id)
+        if source and source.channel is not self:
+            pointer = Message(self, source.author, reply_to=source, id=str(int(self.id) + 1)).payload()
+            pointer["message_reference"]["channel_id"] = source.channel.id
+            payloads.insert(0, pointer | {"type": 21})
+        return payloads
+
     def where(self):
         return {"channel_id": self.id} | ({} if self.type == DM else {"guild_id": self.discord.guild_id})
 
@@ -213,7 +229,9 @@ class Channel:
             return data | {"position": 0, "permission_overwrites": self.overwrites}
         state = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": now()}
         counts = {"message_count": 0, "member_count": 1}
-        return data | counts | {"parent_id": self.parent.id, "owner_id": "1", "thread_metadata": state}
+        return (
+            data | counts | {"parent_id": self.parent.id, "owner_id": self.owner_id, "thread_metadata": state}
+        )
 
 
 def overwrite(target_id, *, view, member=False):
@@ -254,7 +272,7 @@ class Person:
 
     def __init__(self, discord, name, locale="en-US", bot=False):
         self.discord, self.name, self.locale, self.bot = discord, name, locale, bot
-        self.id = snowflake()
+        self.id, self.rights = snowflake(), 0
         self.key, self.mention = f"discord:{self.id}", f"<@{self.id}>"
         self.dm = Channel(discord, f"{name}'s DM", DM)
         discord.people.append(self)
@@ -264,10 +282,32 @@ class Person:
         return names | {"id": self.id, "avatar": None, "bot": self.bot}
 
     def membership(self):
-        return {"roles": [], "joined_at": now(), "flags": 0}
+        roles = [self.discord.admin_roles[self.rights]] if self.rights else []
+        return {"roles": roles, "joined_at": now(), "flags": 0}
+
+    def set_admin(self, admin=True, right=MANAGE_SERVER):
+        self.rights = right if admin else 0
 
     async def say(self, text, channel=None, reply_to=None, **extra):
         message = self.discord.keep(Message(channel or self.dm, self, text, extra=extra, reply_to=reply_to))
+        await self.discord.dispatch("MESSAGE_CREATE", message.payload())
+        return message
+
+    async def send_file(self, name, content, text="", channel=None, media_type=None, **extra):
+        """In a server, put `discord.bot.mention` in the text to address the bot."""
+        file = self.discord.upload(name, content, media_type=media_type)
+        return await self.say(text, channel, attachments=[file], **extra)
+
+    async def send_photo(self, content, text="", channel=None, **extra):
+        return await self.send_file("photo.jpg", content, text, channel, **extra)
+
+    async def send_voice(self, content=b"OggS", channel=None, **extra):
+        return await self.send_file("voice-message.ogg", content, "", channel, "audio/ogg", **extra)
+
+    async def post(self, forum, title, text):
+        """Opens a forum post and returns its first message, whose `channel` is the post."""
+        thread = await self.discord.add_thread(forum, title, owner=self)
+        message = self.discord.keep(Message(thread, self, text, id=thread.id))
         await self.discord.dispatch("MESSAGE_CREATE", message.payload())
         return message
 
@@ -287,8 +327,15 @@ class Person:
             "", channel, message_reference=source, message_snapshots=[{"message": snapshot}]
         )
 
-    async def slash(self, name, argument=None, channel=None):
-        return await self._interact(2, self._command(name, argument), channel or self.dm)
+    async def slash(self, name, argument=None, channel=None, file=None):
+        """`file` is (name, content)."""
+        data = self._command(name, argument)
+        if file:
+            [option] = [option for option in self.discord.commands[name]["options"] if option["type"] == 11]
+            sent = self.discord.upload(*file)
+            data["options"].append({"type": 11, "name": option["name"], "value": sent["id"]})
+            data["resolved"] = {"attachments": {sent["id"]: sent}}
+        return await self._interact(2, data, channel or self.dm)
 
     async def autocomplete(self, name, typed, channel=None):
         """Returns the choices as (label, value)."""
@@ -314,6 +361,7 @@ class Person:
         interaction = Interaction(kind, channel, pressed)
         self.discord.interactions[interaction.token] = interaction
         user = {"user": self.payload()}
+        member = self.membership() | user | {"permissions": str(VIEW | self.rights)}
         event = {
             "id": interaction.id,
             "token": interaction.token,
@@ -325,7 +373,7 @@ class Person:
             "channel": channel.payload(),
             "attachment_size_limit": 10 << 20,
             **channel.where(),
-            **(user if channel.type == DM else {"member": self.membership() | user}),
+            **(user if channel.type == DM else {"member": member}),
             **({"message": pressed.payload()} if pressed else {}),
         }
         await self.discord.dispatch("INTERACTION_CREATE", event)
@@ -338,6 +386,9 @@ class Discord(Server):
     def __init__(self):
         self.guild_id, self.role_id = snowflake(), snowflake()
         self.key = f"discord:{self.guild_id}"
+        self.admin_roles = {ADMINISTRATOR: snowflake(), MANAGE_SERVER: snowflake()}
+        self.files = {}
+        """Contents by URL."""
         self.people, self.channels, self.messages, self.interactions, self.commands = [], {}, {}, {}, {}
         self.bot = Person(self, "Remembot", bot=True)
         self.general, self.random = Channel(self, "general"), Channel(self, "random")
@@ -379,10 +430,25 @@ class Discord(Server):
         await self.dispatch("CHANNEL_CREATE", channel.payload())
         return channel
 
-    async def add_thread(self, parent, name="thread", private=False):
-        thread = Channel(self, name, PRIVATE_THREAD if private else PUBLIC_THREAD, parent)
+    async def add_thread(self, parent, name="thread", private=False, owner=None, start=None):
+        """`start` is the message in `parent` that it is started from."""
+        kind = PRIVATE_THREAD if private else PUBLIC_THREAD
+        id, owner_id = start.id if start else snowflake(), owner.id if owner else "1"
+        thread = Channel(self, name, kind, parent, id=id, owner_id=owner_id)
         await self.dispatch("THREAD_CREATE", thread.payload())
+        for pointer in thread.history():
+            await self.dispatch("MESSAGE_CREATE", pointer)
         return thread
+
+    def upload(self, name, content, id=None, media_type=None):
+        id = id or snowflake()
+        url = f"http://{self.address}/attachments/{id}/{name.encode().hex()}?hm=signature"
+        self.files[url] = content
+        file = {"id": id, "filename": name, "size": len(content), "url": url, "proxy_url": url}
+        media_type = media_type or mimetypes.guess_type(name)[0]
+        if media_type and media_type.startswith("text/"):
+            media_type += "; charset=utf-8"
+        return file | ({"content_type": media_type} if media_type else {})
 
     async def set_everyone_can_view(self, can_view):
         self.everyone_can_view = can_view
@@ -408,7 +474,27 @@ class Discord(Server):
             await (self._socket if socket is None else socket).send_json(event)
 
     def routes(self):
-        return [web.get("/gateway/", self._gateway), web.route("*", "/api/v10/{path:.+}", self._rest)]
+        return [
+            web.get("/gateway/", self._gateway),
+            web.route("*", "/api/v10/{path:.+}", self._rest),
+            web.get("/attachments/{path:.+}", self._download),
+        ]
+
+    async def _download(self, request):
+        if "Authorization" in request.headers:
+            self.violations.append("the token was sent to the file host")
+        try:
+            self._raise_planned_refusal(f"GET {request.path}")
+        except Refusal as refusal:
+            return refusal.response
+        content = self.files.get(str(request.url))
+        return web.Response(status=404) if content is None else web.Response(body=content)
+
+    def _raise_planned_refusal(self, line):
+        if planned := next((entry for entry in self._refusals if re.search(entry[0], line)), None):
+            self._refusals.remove(planned)
+            if planned[1]:
+                raise planned[1]
 
     async def _gateway(self, request):
         socket = web.WebSocketResponse(timeout=0.1)
@@ -445,11 +531,12 @@ class Discord(Server):
         await self.dispatch("READY", session | {"user": self.bot.payload(), "guilds": guilds}, socket)
         own_role = {"id": self.role_id, "name": "Remembot", "managed": True, "tags": {"bot_id": self.bot.id}}
         rooms = [channel for channel in self.channels.values() if channel.type != DM]
+        admins = [{"id": id, "name": "Admin", "permissions": str(r)} for r, id in self.admin_roles.items()]
         guild = {
             "id": self.guild_id,
             "name": "Server",
             "unavailable": False,
-            "roles": [self._everyone(), own_role],
+            "roles": [self._everyone(), own_role, *admins],
             "channels": [room.payload() for room in rooms if not room.parent],
             "threads": [room.payload() for room in rooms if room.parent],
             "members": [self.bot.membership() | {"user": self.bot.payload()}],
@@ -465,11 +552,8 @@ class Discord(Server):
             by_token = path[0] in ("webhooks", "interactions")
             if not by_token and request.headers.get("Authorization") != f"Bot {self.TOKEN}":
                 raise Refusal(401, 0)
-            if planned := next((entry for entry in self._refusals if re.search(entry[0], line)), None):
-                self._refusals.remove(planned)
-                if planned[1]:
-                    raise planned[1]
-            result = await self._answer(request.method, path, body, files)
+            self._raise_planned_refusal(line)
+            result = await self._answer(request.method, path, body or dict(request.query), files)
         except Refusal as refusal:
             return refusal.response
         except (Violation, KeyError, TypeError) as violation:
@@ -510,6 +594,9 @@ class Discord(Server):
         match method, *path:
             case ("GET",):
                 return channel.payload()
+            case "GET", "messages":
+                later = [message for message in channel.history() if int(message["id"]) > int(body["after"])]
+                return later[: int(body["limit"])][::-1]
             case "POST", "typing":
                 channel.typing += 1
                 return None

@@ -5,12 +5,15 @@ chat = telegram.private(ana)  # or telegram.group(), or telegram.group().topic()
 chat.say(ana, "hello")
 answer = await chat.next_answer()
 chat.press(ana, "Yes")
+chat.send_file(ana, "notes.txt", b"...", caption="/learn")  # or send_photo, send_voice
+group.set_admin(ana)
 """
 
 import asyncio
 import contextlib
 import itertools
 import json
+import mimetypes
 import re
 import time
 from collections import defaultdict
@@ -105,6 +108,35 @@ class Chat:
         self._telegram.push(message=message | fields)
         return message | fields
 
+    def send_file(self, sender, name, content, caption=None, media_type=None, **fields):
+        """`fields` are as for `say`. Messages with the same `media_group_id` are an album."""
+        about = {"file_name": name, "mime_type": media_type or mimetypes.guess_type(name)[0]}
+        document = self._telegram.upload(content) | {key: value for key, value in about.items() if value}
+        return self.say(sender, caption=caption, document=document, **fields)
+
+    def send_photo(self, sender, content, caption=None, **fields):
+        """`content` is the 1280-pixel size."""
+        sizes = {90: b"thumbnail", 1280: content, 2560: b"needlessly large"}
+        photo = [
+            self._telegram.upload(data) | {"width": side, "height": side} for side, data in sizes.items()
+        ]
+        return self.say(sender, caption=caption, photo=photo, **fields)
+
+    def send_voice(self, sender, content=b"OggS", caption=None, **fields):
+        voice = self._telegram.upload(content) | {"duration": 1, "mime_type": "audio/ogg"}
+        return self.say(sender, caption=caption, voice=voice, **fields)
+
+    def set_admin(self, person, admin=True):
+        """For the whole group, topics included."""
+        self._telegram._statuses[self.id, person["id"]] = "administrator" if admin else "member"
+
+    def stop_draft(self):
+        drafts = [d for d in self._telegram.called("sendMessageDraft") if d["chat_id"] == self.id]
+        assert drafts[-1].get("can_stop"), "the draft has no stop button"
+        self._telegram.push(
+            stopped_message_generation={"chat": self.info, "draft_id": drafts[-1]["draft_id"]}
+        )
+
     def edit(self, message, text):
         edited = message | {"entities": [], "edit_date": int(time.time())} | _words("text", text)
         self._telegram.push(edited_message=edited)
@@ -170,6 +202,9 @@ class Telegram(Server):
         self.commands = {}
         """{language: {name: description}}, with the default under ""."""
         self.toasts = {}
+        self.files = {}
+        """Contents by file id."""
+        self._statuses = {}
         self.webhook = False
         self.token = TOKEN
         self.next_update_id = 1000
@@ -181,7 +216,10 @@ class Telegram(Server):
         self._arrived = asyncio.Event()
 
     def routes(self):
-        return [web.post("/bot{token}/{method}", self._serve)]
+        return [
+            web.post("/bot{token}/{method}", self._serve),
+            web.get("/file/bot{token}/files/{id}", self._download),
+        ]
 
     async def __aexit__(self, *error):
         await super().__aexit__(*error)
@@ -207,6 +245,11 @@ class Telegram(Server):
         self.unconfirmed.append({"update_id": self.next_update_id} | update)
         self.next_update_id += 1
         self._arrived.set()
+
+    def upload(self, content):
+        id = f"file-{next(self._serial)}"
+        self.files[id] = content
+        return {"file_id": id, "file_unique_id": f"unique-{id}", "file_size": len(content)}
 
     async def all_confirmed(self):
         await until(lambda: not self.unconfirmed, "the bot to confirm its updates")
@@ -251,6 +294,16 @@ class Telegram(Server):
             )
         return json_response({"ok": True, "result": result})
 
+    async def _download(self, request):
+        """`refuse` knows this as the method "download"."""
+        try:
+            self._raise_planned_refusal("download")
+        except Refusal as refusal:
+            return web.Response(status=refusal.status, text=request.path, headers=refusal.parameters)
+        content = self.files.get(request.match_info["id"])
+        found = content is not None and request.match_info["token"] == self.token
+        return web.Response(body=content) if found else web.Response(status=404)
+
     def _raise_planned_refusal(self, method):
         for index, (methods, refusal) in enumerate(self._refusals):
             if method in methods:
@@ -276,6 +329,16 @@ class Telegram(Server):
         match method:
             case "getMe":
                 return BOT | {"can_read_all_group_messages": True}
+            case "getFile":
+                if (id := given["file_id"]) not in self.files:
+                    raise Refusal(400, "Bad Request: invalid file_id")
+                if len(self.files[id]) > 20 << 20:
+                    raise Refusal(400, "Bad Request: file is too big")
+                return {"file_id": id, "file_unique_id": f"unique-{id}", "file_path": f"files/{id}"}
+            case "getChatMember":
+                require(given["chat_id"] < 0 < given["user_id"], "a member is a user in a group")
+                status = self._statuses.get((given["chat_id"], given["user_id"]), "member")
+                return {"status": status, "user": user(given["user_id"], "Someone")}
             case "deleteWebhook":
                 require(not given.get("drop_pending_updates"), "pending updates would be lost")
                 self.webhook = False

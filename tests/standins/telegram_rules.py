@@ -1,4 +1,4 @@
-"""What the Bot API (10.1) demands of a request, for the calls that the stand-in knows."""
+"""What the Bot API (10.3) demands of a request, for the calls that the stand-in knows."""
 
 import re
 
@@ -11,9 +11,11 @@ PARAMETERS = {
     "setMyCommands": "commands! scope language_code",
     "sendMessage": f"{_SEND} text! entities link_preview_options",
     "sendDocument": f"{_SEND} document! caption caption_entities",
-    "sendMessageDraft": "chat_id! message_thread_id draft_id! text entities",
+    "sendMessageDraft": "chat_id! message_thread_id draft_id! text entities can_stop",
     "sendChatAction": "chat_id! message_thread_id action!",
     "editMessageText": "chat_id! message_id! text! entities link_preview_options reply_markup",
+    "getFile": "file_id!",
+    "getChatMember": "chat_id! user_id!",
     "deleteMessage": "chat_id! message_id!",
     "answerCallbackQuery": "callback_query_id! text show_alert url cache_time",
 }

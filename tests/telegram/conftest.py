@@ -13,6 +13,7 @@ class RecordingIntake:
     commands = (
         CommandInfo("help", {"en": "Show help", "zh-CN": "显示帮助"}),
         CommandInfo("remember", {"en": "Remember something"}, argument="text"),
+        CommandInfo("learn", {"en": "Learn"}, takes_file=True),
     )
 
     def __init__(self):

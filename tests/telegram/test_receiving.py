@@ -1,15 +1,27 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
-from remembot.contract import Chat, Command, Person, Text
+from remembot.contract import Attachment, Chat, Command, Person, Text
 from tests.standins.telegram import BOT, MENTION, user
 from tests.waiting import until
 
 ANA, BEN = user(1, "Ana", "zh-hans"), user(2, "Ben")
 FORWARDED = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "Someone"}}
 PHOTO = {"photo": [{"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}]}
+PICTURE = (Attachment("photo.jpg", "image/jpeg", None, "f"),)
+OVERHEARD = object()
 BOLD = {"type": "bold", "text": "rich"}
+POLL = {
+    "id": "1",
+    "question": "Lunch?",
+    "options": [{"text": text, "voter_count": 0, "persistent_id": text} for text in ("Yes", "No")],
+    "total_voter_count": 0,
+    "type": "regular",
+} | dict.fromkeys(
+    ["is_closed", "is_anonymous", "allows_multiple_answers", "allows_revoting", "members_only"], False
+)
 RICH = {"blocks": [{"type": "paragraph", "text": ["so ", BOLD]}, {"type": "pre", "text": "x = 1"}]}
 
 
@@ -25,24 +37,31 @@ async def test_a_private_message(telegram, heard):
 @pytest.mark.parametrize(
     ("text", "fields", "in_private", "in_group"),
     [
-        ("hello", {}, Text("hello"), None),
+        ("hello", {}, Text("hello"), OVERHEARD),
         (f"{MENTION}, hello", {}, Text("hello"), Text("hello")),
         (f"🙂 ask {MENTION.upper()} or @ben", {}, Text("🙂 ask or @ben"), Text("🙂 ask or @ben")),
         (f"\ud83d {MENTION} x", {}, Text("\ud83d x"), Text("\ud83d x")),
         (MENTION, {}, Text(""), Text("")),
-        (f"{MENTION}2 hi", {}, Text(f"{MENTION}2 hi"), None),
+        (f"{MENTION}2 hi", {}, Text(f"{MENTION}2 hi"), OVERHEARD),
         ("/help", {}, Command("help"), Command("help")),
         (f"/Remember{MENTION} a\nb", {}, Command("remember", "a\nb"), Command("remember", "a\nb")),
         (f"{MENTION} /help", {}, Command("help"), Command("help")),
         ("/roll", {}, Command("roll"), None),
         (f"/roll{MENTION}", {}, Command("roll"), Command("roll")),
         ("/help@other_bot", {}, None, None),
-        ("/etc/hosts is what?", {}, Text("/etc/hosts is what?"), None),
-        ("/remember me", FORWARDED, Text("/remember me", forwarded=True), None),
-        (None, {"caption": f"{MENTION} look", **PHOTO}, Text("look"), Text("look")),
-        (None, PHOTO, Text(""), None),
-        (None, {"media_group_id": "1", **PHOTO}, None, None),
-        (None, {"rich_message": RICH}, Text("so rich\nx = 1"), None),
+        ("/etc/hosts is what?", {}, Text("/etc/hosts is what?"), OVERHEARD),
+        ("/remember me", FORWARDED, Text("/remember me", forwarded=True), OVERHEARD),
+        (
+            None,
+            {"caption": f"{MENTION} look", **PHOTO},
+            Text("look", attachments=PICTURE),
+            Text("look", attachments=PICTURE),
+        ),
+        (None, PHOTO, Text("", attachments=PICTURE), OVERHEARD),
+        (None, {"location": {"latitude": 1.5, "longitude": 2}}, Text("[Location: 1.5, 2]"), OVERHEARD),
+        (None, {"contact": {"first_name": "Bo", "phone_number": "5"}}, Text("[Contact: Bo, 5]"), OVERHEARD),
+        (None, {"poll": POLL}, Text("[Poll: Lunch? Options: Yes; No]"), OVERHEARD),
+        (None, {"rich_message": RICH}, Text("so rich\nx = 1"), OVERHEARD),
         (None, {"new_chat_members": [BEN]}, None, None),
         (f"{MENTION} hi", {"from": user(9, "Other", is_bot=True)}, None, None),
     ],
@@ -52,6 +71,8 @@ async def test_what_is_addressed_to_the_bot(telegram, heard, text, fields, in_pr
     telegram.private(ANA).say(ANA, text, **fields)
     telegram.group().say(ANA, text, **fields)
     contents = {incoming.chat.private: incoming.content for incoming in await heard()}
+    if in_group is OVERHEARD:
+        in_group = replace(in_private, addressed=False)
     assert (contents.get(True), contents.get(False)) == (in_private, in_group)
 
 
@@ -60,8 +81,11 @@ async def test_only_replies_to_the_bot_count_and_they_make_no_topic(telegram, he
     group.say(ANA, "to Ben", reply_to=group.say(BEN, "hi"))
     answer = group.say(BOT, "an answer")
     group.say(ANA, "why?", reply_to=answer)
-    [incoming] = await heard()
-    assert incoming.content == Text("why?", reply_to=str(answer["message_id"]))
+    *talk, incoming = await heard()
+    assert [overheard.content.addressed for overheard in talk] == [False, False]
+    said = incoming.content
+    assert (said.text, said.addressed, said.reply_to) == ("why?", True, str(answer["message_id"]))
+    assert (said.quote.id, said.quote.author, said.quote.text) == (said.reply_to, None, "an answer")
     assert incoming.chat == Chat(group.key, private=False)
 
 
@@ -70,7 +94,8 @@ async def test_a_topic_is_a_chat_of_its_own(telegram, heard):
     topic = group.topic()
     topic.say(ANA, "not for the bot, though it opened the topic")
     topic.say(ANA, f"{MENTION} hi")
-    [incoming] = await heard()
+    overheard, incoming = await heard()
+    assert not overheard.content.addressed
     assert (incoming.chat, incoming.content) == (Chat(topic.key, False, parent=group.key), Text("hi"))
 
 
@@ -88,7 +113,9 @@ async def test_an_edit_is_reported_even_without_the_mention(telegram, intake, he
     group = telegram.group()
     group.edit(group.say(ANA, f"{MENTION} my PIN is 1234"), "never mind")
     [original] = await heard()
-    assert [(edit.id, edit.content) for edit in intake.edits] == [(original.id, Text("never mind"))]
+    assert [(edit.id, edit.content) for edit in intake.edits] == [
+        (original.id, Text("never mind", addressed=False))
+    ]
 
 
 async def test_an_upgrade_moves_the_chat_in_order_and_ids_stay_unique(telegram, intake, heard):
@@ -98,8 +125,8 @@ async def test_an_upgrade_moves_the_chat_in_order_and_ids_stay_unique(telegram, 
     before = old.say(ANA, f"{MENTION} before")
     new = old.upgrade(ANA)
     assert new.say(ANA, f"{MENTION} after")["message_id"] == before["message_id"]
-    assert len({incoming.id for incoming in await heard()}) == 2
-    assert intake.log == [Text("before"), (old.key, new.key), (old.key, new.key), Text("after")]
+    assert len({incoming.id for incoming in await heard()}) == 3
+    assert intake.log[1:] == [Text("before"), (old.key, new.key), (old.key, new.key), Text("after")]
 
 
 async def test_chats_run_side_by_side_and_nothing_is_confirmed_unstored(telegram, intake, listening, heard):
@@ -161,8 +188,8 @@ async def test_commands_are_registered_per_language_despite_an_outage(telegram, 
     async with listening():
         await until(lambda: len(telegram.commands) == 2)
     assert telegram.commands == {
-        "": {"help": "Show help", "remember": "Remember something"},
-        "zh": {"help": "显示帮助", "remember": "Remember something"},
+        "": {"help": "Show help", "remember": "Remember something", "learn": "Learn"},
+        "zh": {"help": "显示帮助", "remember": "Remember something", "learn": "Learn"},
     }
 
 

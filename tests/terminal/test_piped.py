@@ -34,7 +34,7 @@ async def test_odd_input_is_harmless(tmp_path):
     assert (
         (tmp_path / "received.txt")
         .read_text()
-        .startswith("Command(name='remember', argument='猫')\nText(text='/etc/hosts'")
+        .startswith("Command(name='remember', argument='猫', attachments=())\nText(text='/etc/hosts'")
     )
 
 

@@ -5,16 +5,18 @@ import contextlib
 import logging
 import traceback
 from collections.abc import Collection, Coroutine
+from dataclasses import replace
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import discord
 
-from remembot.contract import Chat, Command, Intake, Press
+from remembot.contract import Chat, Command, Intake, Press, Text
 from remembot.errors import SetupError
 from remembot_adapters.discord import slash, startup, translating
 from remembot_adapters.discord.rest import NETWORK_ERRORS, Json
 from remembot_adapters.discord.sending import DiscordSender
+from remembot_adapters.discord.starters import Starters
 from remembot_adapters.discord.translating import key
 from remembot_adapters.discord.visibility import open_channel_ids
 
@@ -35,6 +37,8 @@ class Receiver(discord.Client):
         self._intake = intake
         self._sender = sender
         self._public_commands = {command.name for command in intake.commands if not command.personal}
+        self._file_commands = {command.name for command in intake.commands if command.takes_file}
+        self._starters = Starters()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._handling: set[asyncio.Task[None]] = set()
 
@@ -55,15 +59,19 @@ class Receiver(discord.Client):
         happening: list[Any] = [event, *args]
         match happening:
             case "message", message:
-                if translating.is_from_a_person(message) and translating.addresses(message, self._bot_id):
+                self._starters.saw(message)
+                if translating.is_from_a_person(message):
                     self._handle(self._accept_message(message))
             case "raw_message_edit", edit:
+                self._starters.changed(edit.channel_id, [edit.message_id])
                 # Addressed or not: an edit may take the mention out. Link previews set no edit time.
                 if translating.is_from_a_person(edit.message) and edit.message.edited_at:
                     self._handle(self._report_edit(edit.message))
             case "raw_message_delete", deleted:
+                self._starters.changed(deleted.channel_id, [deleted.message_id])
                 self._handle(self._report_deletes(deleted.channel_id, [deleted.message_id]))
             case "raw_bulk_message_delete", deleted:
+                self._starters.changed(deleted.channel_id, deleted.message_ids)
                 self._handle(self._report_deletes(deleted.channel_id, deleted.message_ids))
             case "interaction", interaction:
                 self._handle(self._interact(interaction))
@@ -73,6 +81,8 @@ class Receiver(discord.Client):
                 event.startswith(("guild_channel_", "guild_role_")) and "pins" not in event
             ):
                 self._handle(self._report_visibility(changed.guild.id))
+            case ("connect",):
+                self._starters.clear()  # A new session: edits may have been missed.
             case ("disconnect",) if self.ws is None:
                 # discord.py's retry crashes if it has never been connected.
                 raise SetupError(startup.NO_GATEWAY) from None
@@ -120,28 +130,54 @@ class Receiver(discord.Client):
             ids = open_channel_ids(guild) if guild else []
             await self._intake.set_open_channels(key(guild_id), [key(number) for number in ids])
 
-    async def _chat_of(self, message: discord.Message) -> Chat:
+    async def _chat_of(self, message: discord.Message, *, look_up: bool) -> Chat:
         channel: discord.abc.Snowflake = message.channel
         guild_id = message.guild.id if message.guild else None
         if isinstance(channel, discord.PartialMessageable):
             guild_id = channel.guild_id
-            with contextlib.suppress(discord.InvalidData, *_CALL_ERRORS):
-                channel = await self.fetch_channel(channel.id)
+            if look_up:
+                with contextlib.suppress(discord.InvalidData, *_CALL_ERRORS):
+                    channel = await self.fetch_channel(channel.id)
         await self._visibility_reported(guild_id)
         return translating.chat_of(channel, guild_id)
 
+    async def _is_addressed(self, message: discord.Message) -> bool:
+        if translating.addresses(message, self._bot_id):
+            return True
+        thread = message.channel
+        # Only a public thread outside a forum can have been started from someone else's message.
+        if not isinstance(thread, discord.Thread) or thread.is_private():
+            return False
+        first = None if isinstance(thread.parent, discord.ForumChannel) else await self._starters.of(thread)
+        return first is not None and first.id == thread.id and first.author.id == self._bot_id
+
+    async def _content_of(self, message: discord.Message, addressed: bool) -> Text | Command:
+        content = translating.content_of(message, self._bot_id, addressed, self._file_commands)
+        thread = message.channel
+        if isinstance(content, Text) and not content.quote and isinstance(thread, discord.Thread):
+            first = await self._starters.of(thread) if addressed else self._starters.known(thread)
+            if first and first.id != message.id:
+                return replace(content, quote=translating.quote_of(first, self._bot_id))
+        return content
+
     async def _accept_message(self, message: discord.Message) -> None:
         async with self._lock(message.channel.id):
-            incoming = translating.from_message(message, await self._chat_of(message), self._bot_id)
+            addressed = await self._is_addressed(message)
+            content = await self._content_of(message, addressed)
+            if isinstance(content, Command) and not addressed:
+                return  # It may be meant for another bot, and is no talk either.
+            incoming = translating.from_message(
+                message, await self._chat_of(message, look_up=addressed), content
+            )
             notice = await self._intake.accept(incoming)
         if notice:
             await self._sender.notify(incoming, notice)
 
     async def _report_edit(self, message: discord.Message) -> None:
         async with self._lock(message.channel.id):
-            await self._intake.edit(
-                translating.from_message(message, await self._chat_of(message), self._bot_id)
-            )
+            content = await self._content_of(message, await self._is_addressed(message))
+            chat = await self._chat_of(message, look_up=True)
+            await self._intake.edit(translating.from_message(message, chat, content))
 
     async def _report_deletes(self, channel_id: int, ids: Collection[int]) -> None:
         async with self._lock(channel_id):

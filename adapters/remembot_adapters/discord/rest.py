@@ -30,7 +30,7 @@ class Rest:
     def __init__(self, http: HTTPClient, session: aiohttp.ClientSession, application_id: int) -> None:
         self.application_id = application_id
         self._http = http
-        self._session = session
+        self.session = session
         self._webhooks = async_context.get()
         self._calls: set[asyncio.Task[Any]] = set()
 
@@ -72,7 +72,7 @@ class Rest:
             # The main client would log this URL, token included, on a 429.
             payload = None if form else body
             return await self._webhooks.request(
-                route, self._session, payload=payload, multipart=form, files=files
+                route, self.session, payload=payload, multipart=form, files=files
             )
         if form or body is None:
             return await self._http.request(route, form=form, files=files)

@@ -14,6 +14,7 @@ class ReplyRoute:
     pressed: str = ""
     """The id of the message whose button was pressed."""
     ephemeral: bool = False
+    language: str = ""
 
     def pack(self) -> dict[str, str]:
         return {name: str(value) for name, value in vars(self).items() if value}
@@ -21,5 +22,9 @@ class ReplyRoute:
     @classmethod
     def unpack(cls, route: Mapping[str, str]) -> Self:
         return cls(
-            route.get("reply_to", ""), route.get("token", ""), route.get("pressed", ""), "ephemeral" in route
+            route.get("reply_to", ""),
+            route.get("token", ""),
+            route.get("pressed", ""),
+            "ephemeral" in route,
+            route.get("language", ""),
         )

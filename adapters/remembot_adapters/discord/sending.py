@@ -4,12 +4,15 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import discord
 
-from remembot.contract import Button, Delivery, Incoming, Outlet, Reply
+from remembot.contract import Attachment, Button, Delivery, Incoming, Outlet, Reply
 from remembot.errors import PlatformUnavailable, Undeliverable
 from remembot.text import clean, shorten
+from remembot.wording import Words
+from remembot_adapters.discord import files
 from remembot_adapters.discord.rendering import render
 from remembot_adapters.discord.rest import Json, Refused, Rest
 from remembot_adapters.discord.routes import ReplyRoute
@@ -21,8 +24,6 @@ log = logging.getLogger(__name__)
 # Typing lasts 10 s, and a channel takes about five writes in 5 s.
 PACED = Pace(typing_after=0.5, typing_every=8, preview_after=1, preview_every=1.5)
 UNPACED = replace(PACED, preview_every=0)
-
-FILE_REFUSED = "Discord refused the file: it is too large, or I may not attach files here."
 
 _LONGEST_LABEL = 80
 _UNKNOWN_MESSAGE = 10008
@@ -42,6 +43,9 @@ class DiscordSender:
         outlet = _Outlet(self._rest, self._pace, delivery)
         async with outlet.progress:
             yield outlet
+
+    async def download(self, attachment: Attachment, to: Path, limit: int) -> None:
+        await files.download(self._rest.session, attachment, to, limit)
 
     async def notify(self, incoming: Incoming, notice: str) -> None:
         """Shows a notice if it can; for an interaction, to its author alone."""
@@ -129,7 +133,7 @@ class _Outlet:
             if not (last.file and (refusal.code in _CANNOT_ATTACH or refusal.status == 413)):
                 raise
             await self._show(count - 1, replace(last, text=last.text or "…", file=None), completes=False)
-            await self._show(count, Part(FILE_REFUSED), completes=True)
+            await self._show(count, Part(Words(self._route.language)("discord.file_refused")), completes=True)
             count += 1
         while len(self._ids) > count:
             await self._take_down(self._ids.pop())

@@ -11,12 +11,14 @@ from discord.http import Route
 from remembot.contract import Command, CommandInfo
 from remembot.errors import PlatformUnavailable, Undeliverable
 from remembot.text import shorten
+from remembot_adapters.discord.files import attachment
 from remembot_adapters.discord.rest import Json, Rest
 
 log = logging.getLogger(__name__)
 
 _LONGEST_LABEL = 100
 _MOST_CHOICES = 25
+_FILE = discord.AppCommandOptionType.attachment.value
 _SERVER_INSTALL = [0]
 _SERVERS_AND_DMS = [0, 1]
 
@@ -31,8 +33,12 @@ async def register(rest: Rest, commands: Sequence[CommandInfo]) -> None:
 
 def read(interaction: discord.Interaction) -> Command:
     data = cast(Json, interaction.data)
-    values = [str(option.get("value", "")) for option in data.get("options", [])]
-    return Command(data["name"], " ".join(values).strip())
+    values = [str(option.get("value", "")) for option in data.get("options", []) if option["type"] != _FILE]
+    files = tuple(
+        attachment(file["filename"], file.get("content_type"), file["size"], file["url"])
+        for file in data.get("resolved", {}).get("attachments", {}).values()
+    )
+    return Command(data["name"], " ".join(values).strip(), files)
 
 
 def choices(suggestions: Sequence[tuple[str, str]]) -> list[Choice[str]]:
@@ -55,10 +61,14 @@ def _definition(command: CommandInfo) -> Json:
         "required": command.argument_required,
         "autocomplete": command.suggests,
     }
+    options: list[Json] = [described | option] if command.argument else []
+    if command.takes_file:
+        name = "attachment" if command.argument == "file" else "file"
+        options.append(described | {"type": _FILE, "name": name, "required": False})
     return described | {
         "type": discord.AppCommandType.chat_input.value,
         "name": command.name,
-        "options": [described | option] if command.argument else [],
+        "options": options,
         "contexts": _SERVERS_AND_DMS,
         "integration_types": _SERVER_INSTALL,
     }

@@ -1,10 +1,14 @@
 """Discord's objects in the core's terms."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 import discord
 
-from remembot.contract import Chat, Command, Incoming, Person, Press, Text, parse_command
+from remembot.contract import Chat, Command, Incoming, Person, Press, Quote, Text, parse_command
+from remembot.wording import Words
+from remembot_adapters.discord.files import attachments
 from remembot_adapters.discord.routes import ReplyRoute
 from remembot_adapters.discord.visibility import is_open
 
@@ -23,6 +27,11 @@ def chat_of(channel: discord.abc.Snowflake, guild_id: int | None) -> Chat:
     return Chat(key(channel.id), private=False, parent=parent, server=key(guild_id), open=is_open(channel))
 
 
+def is_spoken(message: discord.Message) -> bool:
+    """Not a notice of Discord's own, such as a pin or a thread's creation."""
+    return not message.is_system() and message.type is not discord.MessageType.thread_starter_message
+
+
 def is_from_a_person(message: discord.Message) -> bool:
     spoken = message.type in (discord.MessageType.default, discord.MessageType.reply)
     return spoken and not (message.author.bot or message.author.system or message.webhook_id)
@@ -31,22 +40,28 @@ def is_from_a_person(message: discord.Message) -> bool:
 def addresses(message: discord.Message, bot_id: int) -> bool:
     if isinstance(message.channel, discord.DMChannel):
         return True
-    answered = message.reference.resolved if message.reference and _replied_to(message) else None
+    answered = _answered(message)
     role = message.guild.self_role if message.guild else None
     return (
         any(user.id == bot_id for user in message.mentions)
         or (role is not None and role.id in message.raw_role_mentions)
-        or (isinstance(answered, discord.Message) and answered.author.id == bot_id)
+        or (answered is not None and answered.author.id == bot_id)
+        or (isinstance(message.channel, discord.Thread) and message.channel.owner_id == bot_id)
     )
 
 
-def from_message(message: discord.Message, chat: Chat, bot_id: int) -> Incoming:
+def from_message(message: discord.Message, chat: Chat, content: Text | Command) -> Incoming:
+    author = message.author
     return Incoming(
         chat=chat,
-        author=Person(key(message.author.id), message.author.display_name),
+        author=_author(message),
         id=str(message.id),
         time=message.created_at,
-        content=_content(message, bot_id),
+        content=content,
+        # The message itself lists its author's roles.
+        admin=isinstance(content, Command)
+        and isinstance(author, discord.Member)
+        and _manages(author.guild_permissions),
         route=ReplyRoute(reply_to="" if chat.private else str(message.id)).pack(),
     )
 
@@ -68,16 +83,85 @@ def from_interaction(interaction: discord.Interaction, content: Command | Press,
         time=interaction.created_at,
         content=content,
         ephemeral=ephemeral,
-        route=ReplyRoute(token=interaction.token, pressed=pressed, ephemeral=ephemeral).pack(),
+        admin=_manages(interaction.permissions),
+        route=ReplyRoute(
+            token=interaction.token, pressed=pressed, ephemeral=ephemeral, language=interaction.locale.value
+        ).pack(),
     )
 
 
-def _content(message: discord.Message, bot_id: int) -> Text | Command:
-    if message.message_snapshots:
-        texts = [message.content, *(snapshot.content for snapshot in message.message_snapshots)]
-        return Text(_readable("\n\n".join(texts), message, bot_id), forwarded=True)
-    text = _readable(message.content, message, bot_id)
-    return parse_command(text) or Text(text, reply_to=_replied_to(message))
+def content_of(
+    message: discord.Message, bot_id: int, addressed: bool, file_commands: Collection[str]
+) -> Text | Command:
+    files, answered = attachments(message), _answered(message)
+    forwarded = bool(message.message_snapshots)
+    if not forwarded and (command := parse_command(_readable(message.content, message, bot_id))):
+        pointed_at = attachments(answered) if answered and command.name in file_commands else ()
+        return replace(command, attachments=files or pointed_at)
+    quote = (quote_of(answered, bot_id) if answered else None) or _own_embeds(message, bot_id)
+    return Text(_words(message, bot_id), _replied_to(message), forwarded, files, quote, addressed)
+
+
+def quote_of(message: discord.Message, bot_id: int) -> Quote | None:
+    text = _paragraphs(_words(message, bot_id), _readable(_embedded(message.embeds), message, bot_id))
+    files = attachments(message)
+    if not (is_spoken(message) and (text or files)):
+        return None
+    author = None if message.author.id == bot_id else _author(message)
+    return Quote(str(message.id), author, message.created_at, text, files)
+
+
+def _own_embeds(message: discord.Message, bot_id: int) -> Quote | None:
+    if not (text := _readable(_embedded(message.embeds), message, bot_id)):
+        return None
+    source = message.embeds[0].provider.name or Words(None)("described.embed")
+    return Quote(str(message.id), Person(key(0), source, anonymous=True), message.created_at, text)
+
+
+def _author(message: discord.Message) -> Person:
+    author = message.author
+    shared = bool(author.bot or author.system or message.webhook_id)
+    return Person(key(author.id), author.display_name, anonymous=shared)
+
+
+def _manages(permissions: discord.Permissions) -> bool:
+    return permissions.administrator or permissions.manage_guild
+
+
+def _words(message: discord.Message, bot_id: int) -> str:
+    say = Words(None)  # A message does not tell its author's language.
+    texts = [message.content]
+    for snapshot in message.message_snapshots:
+        texts += [snapshot.content, _embedded(snapshot.embeds)]
+    texts += [say("described.sticker", name=sticker.name) for sticker in message.stickers]
+    if poll := message.poll:
+        options = "; ".join(answer.text for answer in poll.answers)
+        texts.append(say("described.poll", question=poll.question, options=options))
+    channel = message.channel
+    # A forum post's title is often the question itself.
+    title = channel.name if isinstance(channel, discord.Thread) and _opens_a_post(message, channel) else ""
+    return _paragraphs(title, _readable(_paragraphs(*texts), message, bot_id))
+
+
+def _opens_a_post(message: discord.Message, thread: discord.Thread) -> bool:
+    return message.id == thread.id and isinstance(thread.parent, discord.ForumChannel)
+
+
+def _embedded(embeds: list[discord.Embed]) -> str:
+    def lines(embed: discord.Embed) -> list[str | None]:
+        fields = [f"{field.name}: {field.value}" for field in embed.fields]
+        return [embed.author.name, embed.title, embed.description, *fields, embed.footer.text]
+
+    return _paragraphs(*("\n".join(filter(None, lines(embed))) for embed in embeds))
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _answered(message: discord.Message) -> discord.Message | None:
+    resolved = message.reference.resolved if message.reference and _replied_to(message) else None
+    return resolved if isinstance(resolved, discord.Message) else None
 
 
 def _replied_to(message: discord.Message) -> str | None:

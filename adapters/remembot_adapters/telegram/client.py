@@ -30,6 +30,22 @@ _POLL_SECONDS = 30
 
 
 class Bot(telegram.Bot):
+    @property
+    def session(self) -> aiohttp.ClientSession:
+        assert isinstance(self.request, _AiohttpRequest)
+        return self.request.session
+
+    async def file_path(self, file_id: str) -> str:
+        """`get_file` would look for the path on this machine's disk."""
+        file: dict[str, Any] = await self._post("getFile", {"file_id": file_id})
+        return file.get("file_path") or ""
+
+    async def status_of(self, chat_id: int, user_id: int, seconds: float) -> str:
+        """`get_chat_member` fails on an admin if the server is older than the rights that PTB expects."""
+        asked = {"chat_id": chat_id, "user_id": user_id}
+        member: dict[str, str] = await self._post("getChatMember", asked, read_timeout=seconds)
+        return member.get("status", "")
+
     async def poll(self, offset: int | None, kinds: Sequence[str]) -> list[dict[str, Any]]:
         """`get_updates` without the parsing, in which one odd update would fail its whole batch."""
         updates: list[dict[str, Any]] = await self._post(
@@ -44,7 +60,7 @@ class _AiohttpRequest(BaseRequest):
     """Takes less CPU than PTB's httpx backend. The session is the caller's to close."""
 
     def __init__(self, session: aiohttp.ClientSession, token: str) -> None:
-        self._session = session
+        self.session = session
         self._secret = token.rpartition(":")[2].encode()
 
     @property
@@ -77,7 +93,7 @@ class _AiohttpRequest(BaseRequest):
         # aiohttp's exceptions can quote the URL, which holds the token, so none is passed on or chained.
         failure: TelegramError
         try:
-            async with self._session.request(method, url, timeout=timeout, **body) as response:
+            async with self.session.request(method, url, timeout=timeout, **body) as response:
                 payload = await response.read()
         except TimeoutError:
             failure = TimedOut("no answer in time")

@@ -21,6 +21,8 @@ T = TypeVar("T")
 Buttons = Sequence[Sequence[Button]]
 
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+# Bot API 10.3. An older server ignores it.
+_STOP_BUTTON = {"can_stop": True}
 _MOST_PAUSES = 10
 # Telegram tells its 400s apart only by wording.
 _CHAT_IS_SHUT = (
@@ -123,7 +125,13 @@ class Messages:
         if self._pacer.take_signal(chat_id):
             text, entities = part.for_sending()
             draft = partial(
-                self._bot.send_message_draft, chat_id, draft_id, text, topic, entities=entities or None
+                self._bot.send_message_draft,
+                chat_id,
+                draft_id,
+                text,
+                topic,
+                entities=entities or None,
+                api_kwargs=_STOP_BUTTON,
             )
             await self._call(draft, spare=True)
 

@@ -2,21 +2,24 @@
 
 import asyncio
 import logging
+import time
 import traceback
 from collections import defaultdict
 from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from telegram import BotCommand, Update
+from telegram import BotCommand, ChatMember, Update
 from telegram.constants import BotCommandLimit, CallbackQueryLimit
 from telegram.error import BadRequest, Conflict, InvalidToken, RetryAfter, TelegramError
 
-from remembot.contract import CommandInfo, Incoming, Intake
+from remembot.contract import CommandInfo, Incoming, Intake, Text
 from remembot.errors import SetupError
 from remembot.text import shorten
 
+from . import albums
+from .address import Address, chat_key
 from .client import REJECTED_TOKEN, Bot, seconds_to_wait
 from .markdown import render
 from .sending import TelegramSender
@@ -26,6 +29,9 @@ log = logging.getLogger(__name__)
 
 _INTAKE_ATTEMPTS = 3
 _MAX_ERRANDS = 1000
+_ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+_ADMIN_CHECK_SECONDS = 3
+_ALBUM_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -40,18 +46,19 @@ class Receiver:
         self._bot = bot
         self._sender = sender
         self._intake = intake
-        self._commands = {command.name for command in intake.commands}
+        self._commands = {command.name: command for command in intake.commands}
         self._errands: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         self._start_errand(_register_commands(self._bot, self._intake.commands))
-        offset = None
+        backlog = albums.Backlog()
         try:
             while True:
-                updates = await self._poll(offset)
-                await self._take_batch(updates)
-                # An offset is dropped once it has served: after an idle week, ids restart at random.
-                offset = updates[-1]["update_id"] + 1 if updates else None
+                asked = time.monotonic()
+                updates = await self._poll(backlog.offset)
+                await self._take_batch(backlog.release(updates, asked, time.monotonic()))
+                if backlog.waiting:  # With updates unconfirmed, a poll returns at once.
+                    await asyncio.sleep(_ALBUM_POLL_SECONDS)
         finally:
             for errand in self._errands:
                 errand.cancel()
@@ -78,14 +85,21 @@ class Receiver:
                 log.warning("Cannot receive from Telegram (%s). Trying again.", error.message)
             await asyncio.sleep(next(delays))
 
-    async def _take_batch(self, updates: list[dict[str, Any]]) -> None:
-        arrivals = [self._read(update) for update in updates]
+    async def _take_batch(self, groups: list[list[dict[str, Any]]]) -> None:
+        arrivals = [self._read_group(group) for group in groups]
         # An upgrade makes two chat ids one chat, so its batch keeps a single order.
         upgrade = any(isinstance(arrival.event, Move) for arrival in arrivals)
         chats = defaultdict(list)
         for arrival in arrivals:
             chats[None if upgrade else arrival.chat_id].append(arrival)
         await asyncio.gather(*map(self._take_in_order, chats.values()))
+
+    def _read_group(self, group: list[dict[str, Any]]) -> _Arrival:
+        arrivals = [self._read(update) for update in group]
+        members = [arrival.event for arrival in arrivals if isinstance(arrival.event, Incoming)]
+        if len(arrivals) > 1 and members:
+            return replace(arrivals[0], event=albums.merge(members))
+        return arrivals[0]
 
     def _read(self, raw: dict[str, Any]) -> _Arrival:
         callback_id = raw.get("callback_query", {}).get("id")
@@ -96,6 +110,8 @@ class Receiver:
         except Exception as error:
             _log_bug(f"Skipped Telegram update {raw['update_id']}, which cannot be read", error)
             return _Arrival(None, None, callback_id)
+        if isinstance(event, Incoming):
+            return _Arrival(event, Address.read(event.chat.key, {}).chat_id, callback_id)
         return _Arrival(event, chat.id if chat else None, callback_id)
 
     async def _take_in_order(self, arrivals: list[_Arrival]) -> None:
@@ -113,7 +129,7 @@ class Receiver:
             try:
                 match event:
                     case Incoming():
-                        return await self._intake.accept(event)
+                        return await self._intake.accept(replace(event, admin=await self._is_admin(event)))
                     case Edit(incoming):
                         await self._intake.edit(incoming)
                     case Move(old, new):
@@ -124,6 +140,19 @@ class Receiver:
                 if attempt < _INTAKE_ATTEMPTS:
                     await asyncio.sleep(next(delays))
         return None
+
+    async def _is_admin(self, incoming: Incoming) -> bool:
+        if incoming.chat.private or isinstance(incoming.content, Text):
+            return False
+        chat_id = Address.read(incoming.chat.key, {}).chat_id
+        if incoming.author.anonymous:
+            return incoming.author.key == chat_key(chat_id)  # Only its admins can post as the group.
+        user_id = int(incoming.author.key.removeprefix("telegram:"))
+        try:
+            return await self._bot.status_of(chat_id, user_id, _ADMIN_CHECK_SECONDS) in _ADMINS
+        except TelegramError as error:
+            log.info("Could not check admin rights in %s (%s).", incoming.chat.key, error.message)
+            return False
 
     async def _answer_callback(self, callback_id: str, notice: str | None) -> None:
         limit = CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH

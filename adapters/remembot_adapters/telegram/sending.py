@@ -5,11 +5,13 @@ import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from pathlib import Path
 
-from remembot.contract import Delivery, Incoming, Outlet, Reply
+from remembot.contract import Attachment, Delivery, Incoming, Outlet, Reply
 from remembot.errors import PlatformUnavailable, Undeliverable
 from remembot_adapters.streaming import Pace, Progress
 
+from . import files
 from .address import Address
 from .client import Bot
 from .formatted import Formatted
@@ -35,6 +37,9 @@ class TelegramSender:
         outlet = _Outlet(messages, delivery)
         async with outlet.progress:
             yield outlet
+
+    async def download(self, attachment: Attachment, to: Path, limit: int) -> None:
+        await files.download(self._bot, attachment, to, limit)
 
     async def notify(self, incoming: Incoming, markdown: str) -> None:
         """Answers once, with no record and no second attempt."""

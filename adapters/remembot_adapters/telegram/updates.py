@@ -1,18 +1,23 @@
 """Telegram's updates, translated into the core's terms."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
+import telegram
 from telegram import CallbackQuery, MaybeInaccessibleMessage, Message, MessageEntity, Update, User
 from telegram.constants import ChatID, ChatType
 
-from remembot.contract import Chat, Command, Incoming, Person, Press, Text, parse_command
+from remembot.contract import Chat, Command, CommandInfo, Incoming, Person, Press, Quote, Text, parse_command
+from remembot.wording import Words
 
+from . import media
 from .address import Address, chat_key
 
-KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
+_STOPPED = "stopped_message_generation"
+KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY, _STOPPED)
 
 _PSEUDO_USERS = (ChatID.ANONYMOUS_ADMIN, ChatID.FAKE_CHANNEL, ChatID.SERVICE_CHAT)
 _COMMAND_WITH_BOT = re.compile(r"(/\w+)@(\w+)(?=\s|$)", re.ASCII)
@@ -32,10 +37,12 @@ class Move:
 Event = Incoming | Edit | Move
 
 
-def translate(update: Update, me: User, commands: Collection[str]) -> Event | None:
+def translate(update: Update, me: User, commands: Mapping[str, CommandInfo]) -> Event | None:
     """None for whatever is not the bot's business."""
     if update.callback_query:
         return _press(update.callback_query)
+    if stopped := update.api_kwargs.get(_STOPPED):
+        return _stop(stopped, update.update_id)
     message = update.message or update.edited_message
     if message is None:
         return None
@@ -44,11 +51,11 @@ def translate(update: Update, me: User, commands: Collection[str]) -> Event | No
     if message.migrate_from_chat_id:
         return Move(chat_key(message.migrate_from_chat_id), chat_key(message.chat_id))
     author = _author(message)
-    if author is None:
+    if author is None or _is_a_bot(message):
         return None
     address = _address(message)
-    content, addressed = _content(message, address, me, commands)
-    chat = _chat(address, message)
+    content, ours = _content(message, address, me, commands)
+    chat = _chat(address, message.chat)
     if not chat.private:
         address = replace(address, reply_to=message.id)
     incoming = Incoming(
@@ -56,7 +63,7 @@ def translate(update: Update, me: User, commands: Collection[str]) -> Event | No
     )
     if update.edited_message:
         return Edit(incoming)
-    return incoming if addressed else None
+    return incoming if ours else None
 
 
 def _press(query: CallbackQuery) -> Incoming | None:
@@ -64,13 +71,23 @@ def _press(query: CallbackQuery) -> Incoming | None:
         return None
     address = replace(_address(query.message), pressed=query.message.message_id)
     return Incoming(
-        _chat(address, query.message),
+        _chat(address, query.message.chat),
         _person(query.from_user),
         f"press:{query.id}",
         datetime.now(UTC),
         Press(query.data),
         route=address.route,
     )
+
+
+def _stop(stopped: dict[str, Any], update_id: int) -> Incoming | None:
+    """A draft's stop button. Drafts are private, so the chat says who pressed it."""
+    chat = telegram.Chat.de_json(stopped["chat"])
+    if chat.type != ChatType.PRIVATE:
+        return None
+    address = Address(chat.id, stopped.get("message_thread_id"))
+    person = Person(chat_key(chat.id), chat.effective_name or str(chat.id))
+    return Incoming(_chat(address, chat), person, f"stop:{update_id}", datetime.now(UTC), Command("stop"))
 
 
 def _address(message: MaybeInaccessibleMessage) -> Address:
@@ -80,39 +97,57 @@ def _address(message: MaybeInaccessibleMessage) -> Address:
     return Address(chat.id, topic, basic_group=chat.id if chat.type == ChatType.GROUP else None)
 
 
-def _chat(address: Address, message: MaybeInaccessibleMessage) -> Chat:
+def _chat(address: Address, chat: telegram.Chat) -> Chat:
     return Chat(
         chat_key(address.chat_id, address.topic),
-        private=message.chat.type == ChatType.PRIVATE,
+        private=chat.type == ChatType.PRIVATE,
         parent=chat_key(address.chat_id) if address.topic else None,
     )
 
 
 def _author(message: Message) -> Person | None:
-    if chat := message.sender_chat:
-        return Person(f"telegram:{chat.id}", chat.effective_name or str(chat.id), anonymous=True)
+    if message.sender_chat:
+        return _speaking_chat(message.sender_chat)
+    return _person(message.from_user) if message.from_user else None
+
+
+def _is_a_bot(message: Message) -> bool:
     user = message.from_user
-    if user is None or (user.is_bot and user.id not in _PSEUDO_USERS):
-        return None
-    return _person(user)
+    return bool(user and user.is_bot and user.id not in _PSEUDO_USERS and not message.sender_chat)
+
+
+def _speaking_chat(chat: telegram.Chat) -> Person:
+    return Person(chat_key(chat.id), chat.effective_name or str(chat.id), anonymous=True)
 
 
 def _person(user: User) -> Person:
-    return Person(f"telegram:{user.id}", user.full_name, user.language_code, user.id in _PSEUDO_USERS)
+    anonymous = user.is_bot or user.id in _PSEUDO_USERS
+    return Person(f"telegram:{user.id}", user.full_name, user.language_code, anonymous)
 
 
 def _content(
-    message: Message, address: Address, me: User, commands: Collection[str]
+    message: Message, address: Address, me: User, commands: Mapping[str, CommandInfo]
 ) -> tuple[Text | Command, bool]:
-    """What was said, and whether it was said to the bot."""
+    """What was said, and whether the core should hear it: not a join, a pin or another bot's command."""
     private = message.chat.type == ChatType.PRIVATE
+    say = Words(message.from_user.language_code if message.from_user else None)
     text, mentioned = _without_mention(message, me)
     forwarded = bool(message.forward_origin or message.via_bot)
     replied = message.reply_to_message
     # In a topic, a message that answers nothing arrives as a reply to the topic's creation.
     if replied and (replied.forum_topic_created or replied.id == address.topic):
         replied = None
-    said = Text(text, address.message_id(replied.id) if replied else None, forwarded)
+    quote = _quote(replied, address, me, say) if replied else _quote_from_elsewhere(message, address, me, say)
+    if quote and message.quote:
+        quote = replace(quote, text=message.quote.text)
+    said = Text(
+        text or media.described(message, say),
+        address.message_id(replied.id) if replied else None,
+        forwarded,
+        media.attachments(message),
+        quote if quote and (quote.text or quote.attachments) else None,
+        addressed=private or mentioned or bool(replied and replied.from_user == me),
+    )
 
     if not forwarded:
         if named := _COMMAND_WITH_BOT.match(text):
@@ -120,12 +155,40 @@ def _content(
                 return said, False
             text, mentioned = named[1] + text[named.end() :], True
         if command := parse_command(text):
-            return command, private or mentioned or command.name in commands
+            known = commands.get(command.name)
+            pointed_at = quote.attachments if quote and known and known.takes_file else ()
+            command = replace(command, attachments=said.attachments or pointed_at)
+            return command, private or mentioned or known is not None
 
-    # Joins and pins have no text either, and an album's caption is on only one of its messages.
-    if not (text or mentioned or (message.effective_attachment and not message.media_group_id)):
-        return said, False
-    return said, private or mentioned or bool(replied and replied.from_user == me)
+    return said, bool(said.text or mentioned or message.effective_attachment)
+
+
+def _quote(replied: Message, address: Address, me: User, say: Words) -> Quote:
+    author = None if replied.from_user == me else _author(replied) or _speaking_chat(replied.chat)
+    text = _written(replied) or media.described(replied, say)
+    return Quote(address.message_id(replied.id), author, replied.date, text, media.attachments(replied))
+
+
+def _quote_from_elsewhere(message: Message, address: Address, me: User, say: Words) -> Quote | None:
+    """A reply to a message in another chat or topic. Its words come only as `message.quote`."""
+    if not (source := message.external_reply):
+        return None
+    author: Person | None
+    match source.origin:
+        case telegram.MessageOriginUser(sender_user=user):
+            author = None if user == me else _person(user)
+        case telegram.MessageOriginChat(sender_chat=chat) | telegram.MessageOriginChannel(chat=chat):
+            author = _speaking_chat(chat)
+        case hidden:
+            author = Person("telegram:0", getattr(hidden, "sender_user_name", "?"), anonymous=True)
+    # Another chat's number would name some unrelated message here.
+    here = source.message_id if source.chat == message.chat else None
+    id = address.message_id(here) if here else f"elsewhere:{address.message_id(message.id)}"
+    return Quote(id, author, source.origin.date, media.described(source, say), media.attachments(source))
+
+
+def _written(message: Message) -> str:
+    return message.text or message.caption or _rich_text(message.api_kwargs.get("rich_message"))
 
 
 def _is_me(username: str, me: User) -> bool:
@@ -133,7 +196,7 @@ def _is_me(username: str, me: User) -> bool:
 
 
 def _without_mention(message: Message, me: User) -> tuple[str, bool]:
-    text = message.text or message.caption or _rich_text(message.api_kwargs.get("rich_message"))
+    text = _written(message)
     mentioned = False
     for entity in sorted(message.entities or message.caption_entities, key=lambda e: -e.offset):
         if entity.type not in (MessageEntity.MENTION, MessageEntity.TEXT_MENTION):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from remembot.contract import (
+    Attachment,
     Button,
     Chat,
     Command,
@@ -30,6 +31,8 @@ from remembot.contract import (
 )
 from remembot.errors import Undeliverable
 from remembot.text import clean
+from remembot.wording import Words
+from remembot_adapters.terminal import files
 
 
 class Screen(Protocol):
@@ -52,7 +55,8 @@ class Screen(Protocol):
 class TerminalAdapter:
     def __init__(self, name: str, screen: Screen) -> None:
         self.lane = f"terminal:{name}"
-        self._person = Person(self.lane, "User" if name == "local" else name, _language())
+        self._person = Person(self.lane, "User" if name == "local" else name, language())
+        self._say = Words(self._person.language)
         self._screen = screen
         self._buttons: Sequence[Button] = ()
         self._awaited: str | None = None
@@ -66,7 +70,7 @@ class TerminalAdapter:
     async def listen(self, intake: Intake) -> None:
         with self._screen.in_use(intake.commands), suppress(EOFError, Undeliverable):
             while not self._output_closed:
-                content = self._interpret(clean(await self._screen.read()).strip())
+                content = self._interpret(clean(await self._screen.read()).strip(), intake.commands)
                 if isinstance(content, Command) and content.name in ("quit", "exit"):
                     return
                 if isinstance(content, Command) and content.name == "forget":
@@ -74,12 +78,15 @@ class TerminalAdapter:
                 if content:
                     await self._screen.wait_for(self._ask(intake, content))
 
-    def _interpret(self, line: str) -> Text | Command | Press | None:
+    def _interpret(self, line: str, commands: Sequence[CommandInfo]) -> Text | Command | Press | None:
         if not (choice := re.fullmatch(r"/([0-9]{1,3})", line)):
-            return parse_command(line) or (Text(line) if line else None)
+            if not (command := parse_command(line)):
+                return files.with_mentioned_files(line) if line else None
+            takes_file = any(info.takes_file and info.name == command.name for info in commands)
+            return files.with_argument_files(command) if takes_file else command
         if 1 <= (number := int(choice[1])) <= len(self._buttons):
             return Press(self._buttons[number - 1].data)
-        self._print("", [f"The last reply has no choice {line}."])
+        self._print("", [self._say("terminal.no_such_choice", choice=line)])
         return None
 
     async def _ask(self, intake: Intake, content: Text | Command | Press) -> None:
@@ -104,11 +111,14 @@ class TerminalAdapter:
             if outlet.settled and awaited and delivery.route["line"] == self._awaited:
                 self._answered.set()
 
+    async def download(self, attachment: Attachment, to: Path, limit: int) -> None:
+        await asyncio.to_thread(files.copy, attachment, to, limit)
+
     def show(self, reply: Reply) -> None:
         self._buttons = [button for row in reply.buttons for button in row]
         notes = [f"/{number}  {button.label}" for number, button in enumerate(self._buttons, 1)]
         if reply.file:
-            notes.append(_save(reply.file))
+            notes.append(_save(reply.file, self._say))
         self._print(reply.markdown, notes)
 
     def _print(self, markdown: str, notes: Sequence[str] = ()) -> None:
@@ -140,7 +150,7 @@ class _Outlet:
         self.settled = True
 
 
-def _save(file: File) -> str:
+def _save(file: File, say: Words) -> str:
     """Writes a new file in the working folder, and says what came of it."""
     name = Path(re.sub(r"[^\w. -]", "_", file.name).lstrip(".-") or "file")
     for copy in itertools.count(1):
@@ -152,11 +162,11 @@ def _save(file: File) -> str:
         except FileExistsError:
             continue
         except OSError as error:
-            return f"Could not save {path}: {error.strerror}. Ask again from a writable folder."
-    return f"Saved {path.absolute()}"
+            return say("terminal.not_saved", path=path, reason=error.strerror)
+    return say("terminal.saved", path=path.absolute())
 
 
-def _language() -> str | None:
+def language() -> str | None:
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     found = re.match(r"([a-z]{2,3})_([A-Z]{2})", locale)
     return f"{found[1]}-{found[2]}" if found else None

@@ -20,6 +20,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from remembot.contract import CommandInfo
+from remembot.wording import Words
+from remembot_adapters.terminal.adapter import language
 from remembot_adapters.terminal.markup import harmless, parse
 
 _DRAFT_CHARACTERS = 20_000  # bounds the cost of drawing a draft again
@@ -35,7 +37,7 @@ class InteractiveScreen:
     @contextmanager
     def in_use(self, commands: Sequence[CommandInfo]) -> Iterator[None]:
         meanings = {f"/{command.name}": command.descriptions["en"] for command in commands}
-        meanings["/quit"] = "Leave the chat"
+        meanings["/quit"] = Words(language())("terminal.quit")
         # The whole line must begin a command, so that ordinary text opens no menu.
         self._completer = WordCompleter(
             lambda: list(meanings) if self._session.default_buffer.text.startswith("/") else [],
