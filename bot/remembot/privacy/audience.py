@@ -52,6 +52,24 @@ class Audience:
             select from later where {self.memories("later")}
         ))"""
 
+    def documents(self, alias: str) -> str:
+        if self.private:
+            elsewhere = f"""{alias}.person_id = any(%(accounts)s)
+                and exists (select from chats where id = {alias}.chat_id and private)"""
+        elif self.server:
+            elsewhere = f"""{alias}.open
+                and {alias}.chat_id = any(array(select id from chats where server = %(server)s and open))"""
+        else:
+            elsewhere = f"""{alias}.chat_id = any(array(
+                select topic.id from chats here join chats topic
+                    on topic.parent = coalesce(here.parent, here.key) or topic.key = here.parent
+                where here.id = %(chat)s and topic.server is null and not topic.private
+            ))"""
+        return f"""({alias}.chat_id is null
+            or {alias}.chat_id = %(chat)s and ({alias}.message_id is null
+                or {alias}.message_id > (select fresh_after from chats where id = %(chat)s))
+            or {alias}.message_id is null and {elsewhere})"""
+
     @staticmethod
     def _heard_by_the_server(alias: str) -> str:
         return f"""({alias}.learned_open and exists (
