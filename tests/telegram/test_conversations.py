@@ -98,3 +98,9 @@ async def test_a_draft_can_be_stopped(telegram, adapter, heard):
     chat.stop_draft()
     [stop] = await heard()
     assert (stop.chat.key, stop.author.key, stop.content) == (chat.key, "telegram:1", Command("stop"))
+
+
+async def test_a_live_location_is_heard_once(telegram, intake, heard):
+    message = telegram.private(ANA).say(ANA, location={"latitude": 1, "longitude": 2, "live_period": 900})
+    telegram.push(edited_message=message | {"location": {"latitude": 1, "longitude": 3}})
+    assert (len(await heard()), intake.edits) == (1, [])

@@ -62,7 +62,8 @@ def translate(update: Update, me: User, commands: Mapping[str, CommandInfo]) -> 
         chat, author, address.message_id(message.id), message.date, content, route=address.route
     )
     if update.edited_message:
-        return Edit(incoming)
+        # A live location reports every step as an edit.
+        return None if message.location else Edit(incoming)
     return incoming if ours else None
 
 
