@@ -4,17 +4,27 @@ import json
 import re
 
 
-def diligent(*keywords, kind="fact", importance=3):
-    """Makes a fact of each message that holds a keyword, and puts all the keywords that it sees in the summary."""
+def asks_for(body, field):
+    return field in body["response_format"]["json_schema"]["schema"]["properties"]
+
+
+def diligent(*keywords, kind="fact", importance=3, topic="other", verdict="different"):
+    """Makes a fact of each message that holds a keyword, and puts all the keywords that it sees in the summary.
+
+    Asked to compare two facts it gives `verdict`, which may be a function of the two texts.
+    """
 
     def script(body):
         shown = body["messages"][-1]["content"]
-        messages = [
-            (int(n), json.loads(text)) for n, text in re.findall(r'^(\d+)\. (".*")$', shown, re.MULTILINE)
-        ]
+        if asks_for(body, "verdict"):
+            texts = map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', shown)[:2])
+            return json.dumps({"verdict": verdict(*texts) if callable(verdict) else verdict})
+        if asks_for(body, "topic"):
+            return json.dumps({"topic": topic})
+        messages = map(json.loads, re.findall(r'^\d+\. (".*")$', shown, re.MULTILINE))
         facts = [
-            {"message": n, "text": text, "kind": kind, "importance": importance}
-            for n, text in messages
+            {"text": text, "kind": kind, "topic": topic, "importance": importance}
+            for text in messages
             if any(keyword in text for keyword in keywords)
         ]
         summary = " ".join(["Talked of", *(keyword for keyword in keywords if keyword in shown)])

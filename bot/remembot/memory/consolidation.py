@@ -7,6 +7,7 @@ from remembot.db.pool import Pool, fetch_column
 from remembot.memory import records
 from remembot.memory.extraction import Findings, extract, summarise
 from remembot.memory.keeping import keep
+from remembot.memory.reconciling import Reconciler
 from remembot.memory.records import Note, Origin
 from remembot.models.chat import ChatModel
 from remembot.models.errors import ModelError
@@ -32,6 +33,7 @@ class Consolidator:
         self._pool = pool
         self._model = model
         self._vectors = vectors
+        self.reconciler = Reconciler(pool, model)
 
     async def consolidate_all(self) -> Progress:
         """Everything outstanding, without waiting for quiet or for a back-off to end."""
@@ -42,6 +44,12 @@ class Consolidator:
                 " union select chat_id from segments where due_at is not null",
             )
         results = [await self.consolidate(chat_id, only_due=False) for chat_id in chats]
+        async with self._pool.connection() as conn:
+            people = await fetch_column(
+                conn, "select distinct person_id from memories where reconcile_at is not null"
+            )
+        for person_id in people:
+            await self.reconciler.reconcile(person_id)
         return Progress(sum(r.finished for r in results), sum(r.postponed for r in results))
 
     async def consolidate(self, chat_id: int, *, only_due: bool = True) -> Progress:
@@ -107,6 +115,14 @@ class Consolidator:
 
     async def _learn(self, segment_id: int, asker: Asker, messages: list[Message]) -> None:
         own = [m for m in messages if m.author_id == asker.person_id and not m.forwarded]
+        async with self._pool.connection() as conn:
+            kept_on_request = await fetch_column(
+                conn,
+                "select message_id from memory_sources join memories f on f.id = memory_id"
+                " where message_id = any(%s) and f.requested",
+                [[m.id for m in own]],
+            )
+        own = [m for m in own if m.id not in kept_on_request]
         findings = await extract(self._model, own) if own and asker.remembered else Findings("", [])
         summary_vector = await self._vectors.for_storing(findings.summary) if findings.summary else None
         vectors = [await self._vectors.for_storing(note.text) for note, _ in findings.facts]
@@ -127,3 +143,5 @@ class Consolidator:
                     )
                     await keep(conn, asker, note, origin, vector)
             await segments.mark_person_done(conn, segment_id, asker.person_id)
+        if findings.facts:
+            await self.reconciler.reconcile(asker.person_id)

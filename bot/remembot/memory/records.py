@@ -72,6 +72,10 @@ class Memory:
     def is_summary(self) -> bool:
         return self.kind == "summary"
 
+    @property
+    def note(self) -> Note:
+        return Note(self.text, self.kind, self.topic, self.importance, self.date, self.requested)
+
 
 MEMORY_COLUMNS = """
     f.id, f.person_id, f.chat_id, s.value ->> 'text' as text, s.value ->> 'kind' as kind, s.value ->> 'topic' as topic,
@@ -107,11 +111,11 @@ async def add(
         """
         insert into memories (
             id, namespace, key, person_id, chat_id, learned_open, learned_at, reach, segment_id, command_id,
-            importance, standing, requested, terms, embedder_id, vector
+            importance, standing, requested, terms, embedder_id, vector, said_at, reconcile_at
         ) values (
             %(id)s, %(namespace)s, %(key)s, %(person)s, %(chat)s, %(open)s, %(at)s, %(reach)s, %(segment_id)s,
             %(command_id)s, %(importance)s, %(standing)s, %(requested)s, %(terms)s::integer[], %(embedder)s,
-            %(vector)s::halfvec
+            %(vector)s::halfvec, %(at)s, case when %(segment_id)s::bigint is null then now() end
         )
         """,
         vars(note)
@@ -155,6 +159,19 @@ async def reclassify(conn: Connection, id: int, note: Note) -> None:
         )
 
 
+async def mark_said(conn: Connection, id: int, at: datetime) -> None:
+    """Saying a thing again counts as a use."""
+    await conn.execute(
+        "update memories set said_at = greatest(said_at, %s), used_at = now(), uses = uses + 1 where id = %s",
+        [at, id],
+    )
+
+
+async def redirect(conn: Connection, old: int, new: int) -> None:
+    """What `old` superseded, `new` now does."""
+    await conn.execute("update memories set superseded_by = %s where superseded_by = %s", [new, old])
+
+
 async def set_reach(conn: Connection, id: int, reach: Reach) -> None:
     await conn.execute("update memories set reach = %s where id = %s", [reach, id])
 
@@ -162,7 +179,7 @@ async def set_reach(conn: Connection, id: int, reach: Reach) -> None:
 async def remove(conn: Connection, ids: Collection[int]) -> None:
     # Closes the gap that a middle version leaves, or the one before it would be current again.
     bridge = """
-        update memories earlier set superseded_by = gone.superseded_by from memories gone
+        update memories earlier set superseded_by = gone.superseded_by, reconcile_at = now() from memories gone
         where gone.id = any(%(ids)s) and earlier.superseded_by = gone.id and earlier.id <> all(%(ids)s)
     """
     while (await conn.execute(bridge, {"ids": list(ids)})).rowcount:

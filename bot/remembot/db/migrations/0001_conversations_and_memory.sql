@@ -142,10 +142,12 @@ create table message_vectors (
     author_id bigint,
     -- 0 until embedded. The column has no dimension, so that the embedder can change.
     embedder_id integer not null default 0,
-    vector halfvec
+    vector halfvec,
+    -- One bit a dimension. A search reads these from the index alone, and then the few nearest vectors.
+    sketch bit varying generated always as (binary_quantize(vector)) stored
 );
-create index on message_vectors (chat_id);
-create index on message_vectors (author_id) where author_id is not null;
+create index on message_vectors (chat_id, author_id) include (message_id, embedder_id, sketch);
+create index on message_vectors (author_id, chat_id) include (message_id, embedder_id, sketch) where author_id is not null;
 create index on message_vectors (embedder_id);
 
 -- Long-term memory. The text lives in LangGraph's `store`; this is what rules and search need.
@@ -158,6 +160,8 @@ create table memories (
     chat_id bigint not null references chats,
     learned_open boolean not null,
     learned_at timestamptz not null,
+    -- When the person last said it. Of two facts that disagree, the one said later stands.
+    said_at timestamptz not null default now(),
     reach text not null default 'here' check (reach in ('here', 'private', 'everywhere')),
     -- Set for a summary, null for a fact.
     segment_id bigint references segments,
@@ -170,6 +174,10 @@ create table memories (
     used_at timestamptz not null default now(),
     uses integer not null default 0,
     superseded_by bigint references memories on delete set null,
+    -- When to compare it with the person's other facts. Null once that is done, and for a summary.
+    reconcile_at timestamptz,
+    -- Whether its owner's cap has been checked since it came.
+    counted boolean not null default false,
     terms integer[] not null,
     embedder_id integer not null default 0,
     vector halfvec,
@@ -180,6 +188,11 @@ create index on memories (person_id);
 create index on memories (segment_id) where segment_id is not null;
 create index on memories (superseded_by) where superseded_by is not null;
 create index on memories (embedder_id);
+create index on memories (reconcile_at) where reconcile_at is not null;
+create index on memories (id) where not counted;
+-- The facts that can fade.
+create index on memories (used_at)
+    where not requested and segment_id is null and reach = 'here' and importance <= 2 and uses < 3;
 create index on memories (chat_id, command_id) where command_id is not null;
 
 create table memory_sources (
