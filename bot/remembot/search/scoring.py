@@ -16,9 +16,10 @@ _LENGTH_WEIGHT = 0.6
 def term_counts(terms: Sequence[QueryTerm], texts: Sequence[Sequence[int]]) -> Scores:
     """How often each query term (a column) occurs in each indexed text (a row)."""
     column_of = {variant: column for column, term in enumerate(terms) for variant in term.variants}
+    variants = set(column_of)
     counts = np.zeros((len(texts), len(terms)))
     for row, text in enumerate(texts):
-        for variant in column_of.keys() & text:
+        for variant in variants.intersection(text):
             counts[row, column_of[variant]] += text.count(variant)
     return counts
 
