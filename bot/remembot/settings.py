@@ -149,6 +149,7 @@ class Settings(BaseSettings):
 
     chunk_size: int = Field(1000, ge=100, le=20000)
     chunk_overlap: int = Field(200, ge=0)
+    refresh_hours: float = Field(24, ge=0, le=87600)
 
     http_port: int = Field(8321, ge=0, le=65535)
     log_level: LogLevel = "INFO"

@@ -23,7 +23,7 @@ async def site():
         yield server
 
 
-async def fetch(url, public_only=False, etag=None, **network):
+async def fetch(url, public_only=False, etag="", **network):
     network = Network(resolver=Names("docs.test", "wiki.test"), **network)
     async with (
         network.open(public_only=public_only) as fetcher,

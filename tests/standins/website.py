@@ -36,7 +36,7 @@ class Website(Server):
         self.pages, self.requests, self.down = {}, [], None
 
     def routes(self):
-        return [web.get("/{path:.*}", self._answer)]
+        return [web.get("/{path:.*}", self.answer)]
 
     def url(self, path="/", host="127.0.0.1"):
         return f"http://{host}:{self.address.partition(':')[2]}{path}"
@@ -45,7 +45,7 @@ class Website(Server):
     def visited(self):
         return [request.path for request in self.requests]
 
-    async def _answer(self, request):
+    async def answer(self, request):
         self.requests.append(request)
         page = self.down or self.pages.get(request.path, 404)
         if isinstance(page, int):

@@ -49,9 +49,8 @@ class Page:
     size: int
     media_type: str
     charset: str | None
-    filename: str
-    etag: str | None
-    modified: str | None
+    etag: str
+    modified: str
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,8 @@ class Fetcher:
         url: URL,
         largest: int,
         *,
-        etag: str | None = None,
-        modified: str | None = None,
+        etag: str = "",
+        modified: str = "",
         may_follow: Callable[[URL], bool] = lambda _: True,
     ) -> AsyncIterator[Page]:
         """The file lasts as long as the block. `largest` is in bytes, after decompression."""
@@ -173,13 +172,12 @@ async def _save(response: aiohttp.ClientResponse, path: Path, largest: int) -> P
         size,
         response.content_type,
         response.charset,
-        response.url.name,
         _validator(response, "ETag"),
         _validator(response, "Last-Modified"),
     )
 
 
-def _validator(response: aiohttp.ClientResponse, header: str) -> str | None:
+def _validator(response: aiohttp.ClientResponse, header: str) -> str:
     """Only what can be stored and sent back."""
     value = response.headers.get(header, "")
-    return value if 0 < len(value) <= 500 and value.isascii() and value.isprintable() else None
+    return value if len(value) <= 500 and value.isascii() and value.isprintable() else ""

@@ -1,16 +1,17 @@
 """A whole site: the pages that its sitemap lists, or else those that its links reach."""
 
 import asyncio
-import mimetypes
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 from protego import Protego
 from yarl import URL
 
 from remembot.knowledge.chunks import Refused
+from remembot.knowledge.media import plainly_no_document
 from remembot.knowledge.web.fetching import AGENT, BadStatus, Fetcher, Page
 from remembot.knowledge.web.links import LARGEST_SITEMAP, Sitemap, page_links, read_sitemap
 from remembot.knowledge.web.urls import Scope, parse_url
@@ -22,22 +23,7 @@ MOST_FAILURES_IN_A_ROW = 10
 _LONGEST_WAIT = 60
 _ROBOTS_READ = 500 << 10  # as RFC 9309 asks
 _HTML = ("text/html", "application/xhtml+xml")
-_ASSETS = (".css", ".js", ".mjs", ".map", ".woff", ".woff2", ".ttf", ".webp", ".xml", ".inv", ".epub")
-_PACKAGES = (
-    ".zip",
-    ".gz",
-    ".tgz",
-    ".bz2",
-    ".xz",
-    ".7z",
-    ".tar",
-    ".whl",
-    ".exe",
-    ".dmg",
-    ".deb",
-    ".rpm",
-    ".iso",
-)
+_MACHINERY = (".css", ".js", ".mjs", ".map", ".svg", ".xml", ".inv")
 
 
 class Site:
@@ -50,6 +36,7 @@ class Site:
         self._pause_seconds = pause_seconds
         self._scope = Scope.under(start)
         self._robots = Protego.parse("")
+        self._robots_read = False
         self._next_request = 0.0
         self._waiting: deque[URL] = deque()
         self._seen = {start}
@@ -61,7 +48,7 @@ class Site:
         """Each page's file lasts until the next is asked for. Raises `Refused` if the visit ends early."""
         deadline = time.monotonic() + MOST_HOURS * 3600
         await self._read_robots(self._start)
-        async with self.get(self._start, anywhere=True) as page:
+        async with self._get(self._start, anywhere=True) as page:
             if await self._plan(page) and await self._is_new(page):
                 yield page.url, page
         failures = 0
@@ -70,20 +57,34 @@ class Site:
                 raise Refused("site_slow", hours=MOST_HOURS)
             url = self._waiting.popleft()
             try:
-                async with self.get(url) as page:
+                async with self._get(url) as page:
                     failures = 0
                     if await self._is_new(page):
                         yield page.url, page
             except Refused as refusal:
                 yield url, refusal
-                failures += _is_outage(refusal)
+                failures += is_outage(refusal)
                 if failures == MOST_FAILURES_IN_A_ROW:
                     raise Refused("site_failing", count=failures) from None
         if self._overflowed:
             raise Refused("site_too_large", pages=MOST_PAGES)
 
     @asynccontextmanager
-    async def get(self, url: URL, *, anywhere: bool = False) -> AsyncIterator[Page]:
+    async def revisit(self, url: URL, *, etag: str, modified: str) -> AsyncIterator[Page]:
+        """A page found on an earlier visit. If it now leads to another, it has moved."""
+        if not self._robots_read:
+            await self._read_robots(url)
+        if not self._robots_allow(url):
+            raise Refused("robots_forbid")
+
+        def is_same(target: URL) -> bool:
+            return target.path.rstrip("/") == url.path.rstrip("/")
+
+        async with self._politely(url, self._largest, is_same, etag=etag, modified=modified) as page:
+            yield page
+
+    @asynccontextmanager
+    async def _get(self, url: URL, *, anywhere: bool = False) -> AsyncIterator[Page]:
         """Unless `anywhere`, a redirect may not leave the site."""
         if not self._robots_allow(url):
             raise Refused("robots_forbid")
@@ -96,17 +97,18 @@ class Site:
 
     @asynccontextmanager
     async def _politely(
-        self, url: URL, largest: int, may_follow: Callable[[URL], bool] = lambda _: True
+        self, url: URL, largest: int, may_follow: Callable[[URL], bool] = lambda _: True, **conditions: str
     ) -> AsyncIterator[Page]:
+        get = partial(self._fetcher.get, url, largest, may_follow=may_follow, **conditions)
         await asyncio.sleep(max(self._next_request - time.monotonic(), 0))
         async with AsyncExitStack() as stack:
             try:
-                page = await stack.enter_async_context(self._fetcher.get(url, largest, may_follow=may_follow))
+                page = await stack.enter_async_context(get())
             except BadStatus as refusal:
                 if refusal.retry_after is None or refusal.retry_after > _LONGEST_WAIT:
                     raise
                 await asyncio.sleep(refusal.retry_after)
-                page = await stack.enter_async_context(self._fetcher.get(url, largest, may_follow=may_follow))
+                page = await stack.enter_async_context(get())
             finally:
                 asked = min(self._robots.crawl_delay(AGENT) or 0, _LONGEST_WAIT)
                 self._next_request = time.monotonic() + max(self._pause_seconds, asked)
@@ -120,9 +122,10 @@ class Site:
                 with page.path.open("rb") as file:
                     text = file.read(_ROBOTS_READ)
         except Refused as refusal:
-            if _is_outage(refusal):
+            if is_outage(refusal):
                 raise
         self._robots = await asyncio.to_thread(Protego.parse, text.decode("utf-8-sig", "replace"))
+        self._robots_read = True
 
     def _robots_allow(self, url: URL) -> bool:
         return not self._scope.on_host(url) or self._robots.can_fetch(str(url), AGENT)
@@ -193,12 +196,10 @@ class Site:
 
 
 def _is_asset(url: URL) -> bool:
-    suffix = url.suffix.lower()
-    kind = mimetypes.types_map.get(suffix, "")
-    return suffix in _ASSETS + _PACKAGES or kind.startswith(("image/", "audio/", "video/", "font/"))
+    return url.suffix.lower() in _MACHINERY or plainly_no_document(url.name)
 
 
-def _is_outage(refusal: Refused) -> bool:
+def is_outage(refusal: Refused) -> bool:
     if isinstance(refusal, BadStatus):
         return refusal.status >= 500 or refusal.status == 429
     return refusal.reason.startswith("host_") or refusal.reason in ("page_slow", "page_broken")
