@@ -4,21 +4,38 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
+import psycopg
+
+from remembot.agent.answering import Answerer
+from remembot.agent.attachments import AttachmentReader
 from remembot.agent.budget import Budget
 from remembot.agent.graph import Agent
-from remembot.commands import conversation, inspecting
+from remembot.agent.loading import MemoryLoader
+from remembot.agent.retrieval import Retriever
+from remembot.agent.saving import TurnSaver
+from remembot.commands import administering, conversation, inspecting
 from remembot.commands.browsing import BrowseCommands
 from remembot.commands.forgetting import ForgetCommands
+from remembot.commands.learning import DocumentCommands
 from remembot.commands.linking import LinkCommands
 from remembot.commands.owning import OwnerCommands
 from remembot.commands.privacy import PrivacyCommands
 from remembot.commands.registry import Commands
 from remembot.commands.remembering import RememberCommands
+from remembot.commands.usage import UsageCommands
 from remembot.contract import Adapter
 from remembot.db.embedded import embedded_database
 from remembot.db.migrate import migrate
 from remembot.db.pool import Pool, open_pool
+from remembot.knowledge.chunks import ReadOptions
+from remembot.knowledge.ingest import Ingester
+from remembot.knowledge.library import Library, open_library
+from remembot.knowledge.reading import open_reader
+from remembot.knowledge.refreshing import Refresher
+from remembot.knowledge.web.fetching import Network
+from remembot.memory.checkpoints import GuardedSaver
 from remembot.memory.consolidation import Consolidator
 from remembot.models.chat import Models, open_models
 from remembot.models.embedder import Embedder, open_embedder
@@ -26,6 +43,9 @@ from remembot.models.errors import EmbedderError
 from remembot.privacy.access import Access
 from remembot.search.vectors import Vectors
 from remembot.settings import Settings
+from remembot.usage.limits import Limits
+from remembot.usage.meter import FLUSH_SECONDS, Meter
+from remembot.work.admission import Admission
 from remembot.work.background import Background
 from remembot.work.intake import StoringIntake
 from remembot.work.outbox import Outbox
@@ -49,6 +69,9 @@ class Installation:
     embedder: Embedder
     vectors: Vectors
     models: Models
+    library: Library
+    ingester: Ingester
+    meter: Meter
 
     @property
     def budget(self) -> Budget:
@@ -56,9 +79,29 @@ class Installation:
         return Budget.within(self.settings.context_tokens - model.reply_tokens) if model else Budget()
 
     @property
+    def limits(self) -> Limits:
+        settings = self.settings
+        return Limits(
+            self.meter,
+            enforced=settings.rate_limits,
+            per_minute=settings.messages_per_minute,
+            per_person=settings.daily_tokens_per_person,
+            total=settings.daily_tokens,
+        )
+
+    @property
     def consolidator(self) -> Consolidator | None:
         model = self.models.background
         return Consolidator(self.pool, model, self.vectors) if model else None
+
+    @property
+    def refresher(self) -> Refresher | None:
+        hours = self.settings.refresh_hours
+        return Refresher(self.pool, self.ingester, timedelta(hours=hours)) if hours else None
+
+
+def read_options(settings: Settings) -> ReadOptions:
+    return ReadOptions(chunk_size=settings.chunk_size, chunk_overlap=settings.chunk_overlap)
 
 
 @asynccontextmanager
@@ -73,8 +116,20 @@ async def open_installation(settings: Settings) -> AsyncIterator[Installation]:
         pool = await stack.enter_async_context(open_pool(url, _CONNECTIONS))
         async with pool.connection() as conn:
             vectors = await Vectors.register(conn, embedder)
-        models = await stack.enter_async_context(open_models(settings))
-        yield Installation(settings, pool, embedder, vectors, models)
+        meter = Meter()
+        stack.push_async_callback(_store_counts, pool, meter)
+        models = await stack.enter_async_context(open_models(settings, meter.count_tokens))
+        library = await stack.enter_async_context(open_library(pool, url, vectors))
+        reader = await stack.enter_async_context(open_reader())
+        network = Network() if settings.rate_limits else Network(pause_seconds=0)
+        ingester = Ingester(pool, library, reader, read_options(settings), network)
+        yield Installation(settings, pool, embedder, vectors, models, library, ingester, meter)
+
+
+async def _store_counts(pool: Pool, meter: Meter) -> None:
+    with suppress(psycopg.OperationalError):
+        async with pool.connection(timeout=1) as conn:
+            await meter.flush(conn)
 
 
 async def serve(installation: Installation, adapters: Sequence[Adapter], access: Access) -> None:
@@ -86,22 +141,36 @@ async def serve(installation: Installation, adapters: Sequence[Adapter], access:
         *BrowseCommands(vectors).definitions,
         *ForgetCommands(vectors).definitions,
         *conversation.DEFINITIONS,
+        *DocumentCommands(installation.ingester).definitions,
         *inspecting.DEFINITIONS,
         *PrivacyCommands(settings).definitions,
         *LinkCommands(Outbox(queue)).definitions,
+        *UsageCommands(installation.limits, access).definitions,
+        *administering.DEFINITIONS,
         *OwnerCommands(access).definitions,
     ]
     commands = Commands(pool, access, definitions)
-    agent = Agent(pool, vectors, installation.models.answering, installation.budget, commands.propose)
+    agent = _agent(installation, commands)
     background = Background(
-        pool, queue, vectors, installation.consolidator, settings.consolidate_idle, settings.transcript_days
+        pool,
+        queue,
+        vectors,
+        installation.library,
+        installation.refresher,
+        installation.consolidator,
+        settings.consolidate_idle,
+        settings.transcript_days,
     )
     parts = [
         _watch_embedder(installation.embedder),
         queue.work([BACKGROUND], background.handlers, concurrency=_BACKGROUND_JOBS_AT_ONCE, grace_seconds=0),
         run_scheduler(
             pool,
-            {background.enqueue_due: settings.consolidate_every, background.enqueue_tidying: _TIDY_SECONDS},
+            {
+                background.enqueue_due: settings.consolidate_every,
+                background.enqueue_tidying: _TIDY_SECONDS,
+                installation.meter.flush: FLUSH_SECONDS,
+            },
         ),
     ]
     for adapter in adapters:
@@ -109,7 +178,13 @@ async def serve(installation: Installation, adapters: Sequence[Adapter], access:
         parts.append(
             queue.work([adapter.lane], handlers, concurrency=_TURNS_AT_ONCE, grace_seconds=_GRACE_SECONDS)
         )
-        parts.append(adapter.listen(StoringIntake(pool, queue, access, commands, adapter.lane)))
+        parts.append(
+            adapter.listen(
+                StoringIntake(
+                    pool, queue, Admission(access, installation.limits, commands), commands, adapter.lane
+                )
+            )
+        )
     tasks = [asyncio.create_task(part) for part in parts]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -119,6 +194,24 @@ async def serve(installation: Installation, adapters: Sequence[Adapter], access:
             task.cancel()
         # With the database gone a worker cannot hand its jobs back. They are rescued at the next start.
         await asyncio.wait(tasks, timeout=2 * _GRACE_SECONDS)
+
+
+def _agent(installation: Installation, commands: Commands) -> Agent:
+    pool, vectors, library, budget = (
+        installation.pool,
+        installation.vectors,
+        installation.library,
+        installation.budget,
+    )
+    attachments = AttachmentReader(installation.ingester, can_see=installation.models.vision is not None)
+    return Agent(
+        MemoryLoader(pool, vectors, installation.limits, budget),
+        Retriever(pool, library, attachments, budget),
+        Answerer(pool, vectors, library, installation.models, budget),
+        TurnSaver(pool, vectors, commands.propose, budget),
+        GuardedSaver(pool),
+        installation.meter,
+    )
 
 
 async def _watch_embedder(embedder: Embedder) -> None:

@@ -3,7 +3,7 @@ import json
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from remembot.text import estimate_tokens
-from remembot.work.intake import LONGEST_MESSAGE
+from remembot.work.admission import LONGEST_MESSAGE
 from tests.harness import ANA, BEN, Gate
 from tests.standins.model import Status, in_turn, prompt_of
 from tests.standins.telegram import user

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 from typing import Self
 
 # The instructions, the tools' descriptions and the headings.
-_FIXED_TOKENS = 600
+_FIXED_TOKENS = 700
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Budget:
     summary: int = 500
     memories: int = 800
     messages: int = 2500
+    passages: int = 4000
     tool_results: int = 2000
     question: int = 2000
 

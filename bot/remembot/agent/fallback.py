@@ -1,5 +1,6 @@
 """The answer when there is no model: search results, labelled as such, and never a made-up reply."""
 
+from remembot.agent.citations import locate
 from remembot.agent.recall import Recalled
 from remembot.text import inline
 from remembot.wording import Words
@@ -14,5 +15,6 @@ def search_results(say: Words, reason: str, recalled: Recalled) -> str:
     lines += [
         f"- {m.sent_at:%Y-%m-%d}, {inline(m.author_name)}: {inline(m.text)}" for m in messages[: _RESULTS - 2]
     ]
+    lines += [f"- {locate(say, p)}: {inline(p.text, 400)}" for p in recalled.passages[: _RESULTS - 2]]
     results = "\n".join([say("no_model.results"), *lines]) if lines else say("no_model.nothing")
     return f"{say(f'no_model.{reason}')}\n\n{results}"

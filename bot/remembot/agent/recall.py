@@ -1,11 +1,13 @@
 """What a turn recalls: the best of each kind that fits its budget. Makes no model call."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 from remembot.agent.budget import Budget
 from remembot.db.pool import Connection
+from remembot.knowledge.documents import Passage
+from remembot.knowledge.library import Library
 from remembot.memory.search import FoundMemory, search_memories
 from remembot.people import Asker
 from remembot.privacy.audience import Audience
@@ -20,18 +22,27 @@ _TOKENS_AROUND_A_LINE = 12
 _LONGEST_MESSAGE_TOKENS = 400
 # Keywords and an embedder both miss links that a model sees, such as pizza and dinner.
 _UNRELATED_FACTS = 10
+_STEERING_MEMORIES = 2
 
 
 @dataclass(frozen=True)
 class Recalled:
     memories: list[FoundMemory] = field(default_factory=list)
     messages: list[FoundMessage] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    @property
+    def bears_on_the_question(self) -> bool:
+        return any(found.relevant for found in self.memories) or any(
+            found.relevant for found in self.messages
+        )
 
     def within(self, budget: Budget) -> Self:
         return replace(
             self,
             memories=_fit_memories(self.memories, budget.memories),
             messages=_fit_messages(self.messages, budget.messages),
+            passages=fit_passages(self.passages, budget.passages),
         )
 
 
@@ -56,6 +67,34 @@ async def recall_messages(
         return []
     found = await search_messages(conn, Audience.of(asker), query, before=before, skip=skip)
     return _fit_messages(found, budget.messages)
+
+
+async def recall_passages(
+    library: Library,
+    asker: Asker,
+    query: Query,
+    budget: Budget,
+    memories: Sequence[FoundMemory],
+    earlier: Sequence[str] = (),
+) -> list[Passage]:
+    """The memories that bear on the question steer the search, and so does what was asked just before."""
+    steering = [found.memory.text for found in memories if found.relevant and not found.memory.is_summary]
+    found = await library.search(
+        Audience.of(asker), query, context=[*steering[:_STEERING_MEMORIES], *earlier]
+    )
+    return fit_passages([f.passage for f in found], budget.passages)
+
+
+def fit_passages(passages: list[Passage], tokens: int) -> list[Passage]:
+    """If not even the best fits, it is cut down."""
+
+    def text(passage: Passage) -> str:
+        return f"{passage.source[:80]} {passage.section[:80]} {passage.text}"
+
+    room = max(tokens - 4 * _TOKENS_AROUND_A_LINE, 1)
+    return _fitting(passages, text, tokens) or [
+        replace(p, text=fit_tokens(p.text, room)) for p in passages[:1]
+    ]
 
 
 def _fit_memories(found: list[FoundMemory], tokens: int) -> list[FoundMemory]:

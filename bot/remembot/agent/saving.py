@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from remembot.agent.budget import Budget
 from remembot.agent.state import State, Turn
 from remembot.commands.definition import Call
 from remembot.contract import Reply
@@ -11,6 +12,7 @@ from remembot.memory.explicit import explicit_request
 from remembot.memory.keeping import keep
 from remembot.memory.records import Note, Origin
 from remembot.memory.search import mark_used
+from remembot.memory.window import entry
 from remembot.privacy.guard import ensure_unerased
 from remembot.search.vectors import Vectors
 from remembot.text import inline
@@ -24,17 +26,23 @@ Propose = Callable[[str, Call], Awaitable[Reply]]
 
 
 class TurnSaver:
-    def __init__(self, pool: Pool, vectors: Vectors, propose: Propose) -> None:
+    def __init__(self, pool: Pool, vectors: Vectors, propose: Propose, budget: Budget) -> None:
         self._pool = pool
         self._vectors = vectors
         self._propose = propose
+        self._budget = budget
 
-    async def save(self, turn: Turn, state: State) -> tuple[Reply, Message | None]:
+    async def save(self, turn: Turn, state: State) -> State:
+        reply, said = await self._commit(turn, state)
+        added = [entry(message, self._budget.window) for message in (turn.question, said) if message]
+        return State(window=state["window"] + added, reply=reply)
+
+    async def _commit(self, turn: Turn, state: State) -> tuple[Reply, Message | None]:
         """Returns the reply to deliver, and the part of it that entered the transcript."""
         asker, question, answer = turn.asker, turn.question, state["answer"]
         say = Words(asker.language)
         notes = [(note, await self._vectors.for_storing(note.text)) for note in _notes(turn, state)]
-        reply, footer = Reply(""), list[str]()
+        reply, footer = Reply(""), answer.footer + [line for _, line in state["evidence"].files.unread]
         async with self._pool.connection() as conn, conn.transaction():
             # Before the guard, whose shared lock on the person two first turns could not both upgrade.
             first_answer = not asker.informed and await _inform(conn, turn)
@@ -44,17 +52,19 @@ class TurnSaver:
                 footer.append(say("remember.noted", text=inline(note.text)))
             if proposal := answer.effects.proposal:
                 call = Call(
-                    conn, asker, proposal.argument, question.id, "", question.sent_at, ephemeral=False
+                    conn, asker, proposal.argument, turn.request_id, "", question.sent_at, ephemeral=False
                 )
                 reply = await self._propose(proposal.name, call)
                 footer.append(reply.markdown)
             if first_answer:
                 footer.append(say("privacy.pointer"))
-            reply = replace(reply, markdown=_with_footer(answer.text, footer))
-            await store_reply(conn, question.id, reply)
+            reply = replace(reply, markdown=_with_footer(answer.shown, footer))
+            await store_reply(conn, turn.request_id, reply)
             if vector := self._vectors.reusable(state["evidence"].query.embedding):
                 await transcript.set_vector(conn, question.id, vector)
-            return reply, await _record(conn, turn, state) if answer.from_model else None
+            return reply, await _record(
+                conn, turn, state, answer.for_transcript
+            ) if answer.for_transcript else None
 
 
 def _notes(turn: Turn, state: State) -> list[Note]:
@@ -72,21 +82,23 @@ async def _inform(conn: Connection, turn: Turn) -> bool:
 def _with_footer(text: str, footer: list[str]) -> str:
     if footer and sum(line.lstrip().startswith("```") for line in text.splitlines()) % 2:
         text += "\n```"  # an answer that was cut short would swallow the footer
-    return "\n\n".join([text, *footer])
+    return "\n\n".join([text, *footer]).lstrip("\n")
 
 
-async def _record(conn: Connection, turn: Turn, state: State) -> Message:
+async def _record(conn: Connection, turn: Turn, state: State, text: str) -> Message:
     evidence, answer = state["evidence"], state["answer"]
-    memories = evidence.recalled.memories + answer.effects.looked_up.memories
-    messages = evidence.recalled.messages + answer.effects.looked_up.messages
+    memories = evidence.recalled.memories + answer.effects.memories
+    messages = evidence.recalled.messages + answer.effects.messages
     given = Given(
         recent=[entry["id"] for entry in state["window"]],
         segments=evidence.segments,
         messages=[found.message.id for found in messages]
         + ([evidence.replied_to.id] if evidence.replied_to else []),
         memories=[found.memory.id for found in memories],
+        passages=[passage.id for passage in answer.effects.passages],
+        documents=list({passage.document_id for passage in answer.effects.passages}),
     )
-    id = await transcript.add_reply(conn, turn.asker, turn.question, answer.text, given)
+    id = await transcript.add_reply(conn, turn.asker, turn.question, text, given)
     if used := [found.memory.id for found in memories if found.relevant]:
         await mark_used(conn, used)
-    return replace(turn.question, id=id, author_id=None, text=answer.text, forwarded=False)
+    return replace(turn.question, id=id, author_id=None, text=text, forwarded=False)

@@ -1,18 +1,22 @@
 """What the graph's nodes are given, and pass to each other."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
 from langgraph.channels import UntrackedValue
 
 from remembot.agent.recall import Recalled
-from remembot.contract import Command, Reply
+from remembot.contract import Attachment, Command, Reply, Sender
+from remembot.knowledge.documents import Document, Passage
 from remembot.memory.records import Note
+from remembot.memory.search import FoundMemory
 from remembot.memory.window import Entry
 from remembot.people import Asker
 from remembot.search.query import Query
 from remembot.transcript.messages import Message
+from remembot.transcript.search import FoundMessage
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,26 @@ class Turn:
 
     asker: Asker
     question: Message
+    request_id: int
+    persona: str
+    attachments: Sequence[Attachment]
+    sender: Sender
     on_text: Callable[[str], None]
+
+
+@dataclass
+class Files:
+    """What came of a question's attachments."""
+
+    images: list[str] = field(default_factory=list)
+    """As data URLs."""
+    documents: list[Document] = field(default_factory=list)
+    unread: list[tuple[str, str]] = field(default_factory=list)
+    """Each file's name, and a line of Markdown on why not."""
+
+    def leave_nothing_to_answer(self, question: Message) -> bool:
+        only_names = re.fullmatch(r"\[[^\n]*\]", question.text)
+        return bool(self.unread and only_names and not (self.images or self.documents))
 
 
 @dataclass(frozen=True)
@@ -31,14 +54,20 @@ class Evidence:
     query: Query
     recalled: Recalled
     segments: list[int]
+    spent_budget: str | None
     replied_to: Message | None = None
+    files: Files = field(default_factory=Files)
+    has_documents: bool = False
 
 
 @dataclass
 class Effects:
     """What the model's tool calls came to. Nothing is written until the turn is saved."""
 
-    looked_up: Recalled = field(default_factory=Recalled)
+    passages: list[Passage] = field(default_factory=list)
+    """All that it was given, tools or not, in the order of their numbers."""
+    memories: list[FoundMemory] = field(default_factory=list)
+    messages: list[FoundMessage] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     proposal: Command | None = None
     """A write or an erase that needs the person's yes."""
@@ -46,9 +75,10 @@ class Effects:
 
 @dataclass(frozen=True)
 class Answer:
-    text: str
-    from_model: bool
-    """Otherwise it is a notice, which stays out of the transcript."""
+    shown: str
+    for_transcript: str | None = None
+    """None for a notice, which is not the model's words."""
+    footer: list[str] = field(default_factory=list)
     effects: Effects = field(default_factory=Effects)
 
 

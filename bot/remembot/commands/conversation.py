@@ -1,7 +1,12 @@
-"""/start and /new."""
+"""Commands about the conversation itself."""
 
-from remembot.commands.definition import Call, Definition
+from remembot.commands.definition import Call, Definition, Who
+from remembot.db.pool import fetch_rows
+from remembot.memory.checkpoints import drop_checkpoints
 from remembot.memory.window import start_afresh
+from remembot.privacy import selection
+from remembot.privacy.erase import erase
+from remembot.work.requests import become_turn
 
 
 async def start(call: Call) -> str:
@@ -13,4 +18,49 @@ async def new(call: Call) -> str:
     return call.say("new.done")
 
 
-DEFINITIONS = [Definition("new", new, personal=False), Definition("start", start)]
+async def retry(call: Call) -> str | None:
+    """Erases the answer to the person's last message here, and becomes a request to answer it again."""
+    rows = await fetch_rows(
+        call.conn,
+        """
+        select m.id, reply.id from messages m join chats c on c.id = m.chat_id left join messages reply on reply.answers = m.id
+        where m.chat_id = %s and m.author_id = %s and m.id > c.fresh_after and m.id < %s
+        and (reply.id is not null or m.transient or m.waiting_since is not null or m.segment_id is not null)
+        order by m.sent_at desc, m.id desc limit 1
+        """,
+        [call.asker.chat_id, call.asker.person_id, call.request_id],
+    )
+    if not rows:
+        return call.say("retry.nothing")
+    question_id, reply_id = rows[0]
+    if reply_id:
+        old = await selection.by_messages(call.conn, call.asker.accounts, [reply_id])
+        await erase(call.conn, old, before=call.request_id)
+    await drop_checkpoints(call.conn, [call.asker.chat_id])
+    await become_turn(call.conn, call.request_id, question_id)
+    return None
+
+
+async def ask_without_a_question(call: Call) -> str:
+    return call.say("ask.usage")
+
+
+async def stop_with_nothing_running(call: Call) -> str:
+    return call.say("stop.nothing")
+
+
+# Intake makes a message of /ask and acts on /stop itself, since neither may wait in the queue as a command.
+DEFINITIONS = [
+    Definition(
+        "ask",
+        ask_without_a_question,
+        argument="question",
+        argument_required=True,
+        personal=False,
+        takes_file=True,
+    ),
+    Definition("stop", stop_with_nothing_running),
+    Definition("retry", retry, personal=False),
+    Definition("new", new, Who.ADMINS, personal=False),
+    Definition("start", start),
+]

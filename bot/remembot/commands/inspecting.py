@@ -4,10 +4,13 @@ import io
 import json
 import zipfile
 
+from remembot.agent.citations import locate
 from remembot.commands.definition import Call, Definition, Who
 from remembot.contract import File, Reply
 from remembot.db.pool import fetch_rows
+from remembot.knowledge import documents
 from remembot.memory import records
+from remembot.privacy.audience import Audience
 from remembot.privacy.export import held_about
 from remembot.text import inline
 from remembot.transcript import messages as transcript
@@ -21,7 +24,7 @@ async def why(call: Call) -> str:
     rows = await fetch_rows(
         call.conn,
         """
-        select q.text, s.memories, s.messages, cardinality(s.recent), s.segments <> '{}'
+        select q.text, s.memories, s.messages, s.passages, cardinality(s.recent), s.segments <> '{}'
         from reply_sources s join messages reply on reply.id = s.reply_id join messages q on q.id = reply.answers
         where s.chat_id = %s and q.author_id = %s order by s.reply_id desc limit 1
         """,
@@ -29,9 +32,10 @@ async def why(call: Call) -> str:
     )
     if not rows:
         return say("why.none")
-    question, memory_ids, message_ids, recent, had_summary = rows[0]
+    question, memory_ids, message_ids, passage_ids, recent, had_summary = rows[0]
     memories = await records.load_readable(call.conn, call.audience, memory_ids)
     messages = await transcript.load_readable(call.conn, call.audience, message_ids)
+    passages = await documents.load_passages(call.conn, Audience.of(asker), passage_ids)
     memories.sort(key=lambda memory: memory_ids.index(memory.id))
     messages.sort(key=lambda message: message_ids.index(message.id))
     message_lines = [
@@ -43,6 +47,7 @@ async def why(call: Call) -> str:
     sections = {
         "why.memories": [inline(memory.text, 160) for memory in memories],
         "why.messages": message_lines,
+        "why.passages": [f"{locate(say, p)}: {inline(p.text, 120)}" for p in passages],
     }
     paragraphs = [say("why.heading", question=inline(question, 80))]
     paragraphs += ["\n- ".join([say(title), *lines]) for title, lines in sections.items() if lines]

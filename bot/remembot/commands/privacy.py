@@ -10,7 +10,7 @@ from remembot.settings import Settings
 class PrivacyCommands:
     def __init__(self, settings: Settings) -> None:
         self._processors = _outside_hosts(settings)
-        self._days = getattr(settings, "transcript_days", None)
+        self._days = settings.transcript_days
 
     @property
     def definitions(self) -> list[Definition]:
@@ -23,7 +23,7 @@ class PrivacyCommands:
         say, hosts = call.say, ", ".join(f"`{host}`" for host in self._processors)
         return say(
             "privacy.text",
-            retention=say("privacy.kept_for_days", days=self._days)
+            retention=say("privacy.kept_for_days", days=f"{self._days:g}")
             if self._days
             else say("privacy.kept_for_ever"),
             processors=say("privacy.processed_by", hosts=hosts) if hosts else say("privacy.processed_here"),

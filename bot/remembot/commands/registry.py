@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from remembot.commands import confirmations
-from remembot.commands.definition import Call, Definition, Who
-from remembot.contract import Command, CommandInfo, Reply
-from remembot.db.pool import Connection, Pool
+from remembot.commands.definition import Call, Definition, Errand, Slow, Who
+from remembot.contract import Command, CommandInfo, Outlet, Reply, Sender
+from remembot.db.pool import Connection, Pool, patiently
 from remembot.people import Asker, load_asker
 from remembot.privacy.access import Access
 from remembot.text import as_number
@@ -28,7 +28,13 @@ class Commands:
     def listed(self) -> list[CommandInfo]:
         return [
             CommandInfo(
-                d.name, _descriptions(d.name), d.argument, d.argument_required, d.personal, bool(d.suggest)
+                d.name,
+                _descriptions(d.name),
+                d.argument,
+                d.argument_required,
+                d.personal,
+                bool(d.suggest),
+                d.takes_file,
             )
             for d in self._definitions.values()
             if d.listed
@@ -45,40 +51,54 @@ class Commands:
             else []
         )
 
-    async def run(self, request: Request, command: Command) -> Reply:
+    def is_slow(self, name: str) -> bool:
+        return name in self._definitions and isinstance(self._definitions[name].run, Slow)
+
+    async def run(self, request: Request, command: Command, sender: Sender, outlet: Outlet) -> Reply | None:
+        """Returns the stored reply, or None if the request has become a turn."""
+        definition = self._definitions.get(command.name, _UNKNOWN)
         async with self._pool.connection() as conn, conn.transaction():
-            # Holds off an erase of this person's data, so what the command reads is still there when it commits.
-            await conn.execute(
-                "select from people where id = any(%s) order by id for no key update",
-                [request.asker.accounts],
-            )
-            asker = await load_asker(conn, request.asker.person_id, request.asker.chat_id)
-            call = Call(
-                conn,
-                asker,
-                command.argument,
-                request.id,
-                request.platform_id,
-                request.sent_at,
-                request.ephemeral,
-            )
-            reply = _as_reply(await self._dispatch(command.name, call))
-            await store_reply(conn, request.id, reply)
-        return reply
+            call = await self._begin(conn, request, command)
+            if refusal := await self._refusal(definition, call):
+                return await _stored(conn, request, refusal)
+            if not isinstance(definition.run, Slow):
+                result = await definition.run(call)
+                return await _stored(conn, request, result) if result else None
+        errand = Errand(call.asker, command.argument, request.id, request.attachments, sender, outlet.update)
+        outcome = await definition.run.run(errand)
+        return await patiently(self._pool, lambda conn: _stored(conn, request, outcome))
+
+    async def _begin(self, conn: Connection, request: Request, command: Command) -> Call:
+        # Holds off an erase of this person's data, so what the command reads is still there when it commits.
+        await conn.execute(
+            "select from people where id = any(%s) order by id for no key update", [request.asker.accounts]
+        )
+        asker = await load_asker(conn, request.asker.person_id, request.asker.chat_id)
+        manages = asker.private or request.admin or await self._access.is_owner(conn, asker.person_key)
+        return Call(
+            conn,
+            asker,
+            command.argument,
+            request.id,
+            request.platform_id,
+            request.sent_at,
+            request.ephemeral,
+            manages,
+        )
+
+    async def _refusal(self, definition: Definition, call: Call) -> str | None:
+        if definition.needs_identity and call.asker.anonymous:
+            return call.say("no_personal_memory")
+        if definition.who is Who.ADMINS and not call.manages_chat:
+            return call.say("admins_only")
+        if definition.who is Who.OWNERS and not await self._access.is_owner(call.conn, call.asker.person_key):
+            return call.say("owners_only")
+        return None
 
     async def propose(self, name: str, call: Call) -> Reply:
         handler = self._definitions[name].propose
         assert handler, f"the model has no tool for /{name}"
         return _as_reply(await handler(call))
-
-    async def _dispatch(self, name: str, call: Call) -> Reply | str:
-        if not (definition := self._definitions.get(name)):
-            return call.say("unknown_command")
-        if definition.needs_identity and call.asker.anonymous:
-            return call.say("no_personal_memory")
-        if definition.who is Who.OWNERS and not await self._access.is_owner(call.conn, call.asker.person_key):
-            return call.say("owners_only")
-        return await definition.run(call)
 
     async def _help(self, call: Call) -> str:
         is_owner = await self._access.is_owner(call.conn, call.asker.person_key)
@@ -89,7 +109,7 @@ class Commands:
         ]
         return "\n".join([call.say("help.heading"), "", *lines])
 
-    async def _yes(self, call: Call) -> Reply | str:
+    async def _yes(self, call: Call) -> Reply | str | None:
         pending = await _take(call)
         if pending and (confirmed := self._definitions[pending.command].confirmed):
             return await confirmed(replace(call, argument=pending.argument, sent_at=pending.sent_at))
@@ -98,6 +118,18 @@ class Commands:
     async def _no(self, call: Call) -> str:
         await _take(call)
         return call.say("confirm.cancelled")
+
+
+async def _unknown(call: Call) -> str:
+    return call.say("unknown_command")
+
+
+_UNKNOWN = Definition("", _unknown)
+
+
+async def _stored(conn: Connection, request: Request, result: Reply | str) -> Reply:
+    await store_reply(conn, request.id, reply := _as_reply(result))
+    return reply
 
 
 def _as_reply(result: Reply | str) -> Reply:

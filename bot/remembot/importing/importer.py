@@ -15,7 +15,7 @@ from remembot.privacy.masking import mask_secrets
 from remembot.search.query import int_array
 from remembot.search.terms import index_terms
 from remembot.text import clean, shorten
-from remembot.work.intake import LONGEST_MESSAGE
+from remembot.work.admission import LONGEST_MESSAGE
 
 _BATCH_MESSAGES = 500
 _BATCH_CHARACTERS = 500_000

@@ -1,13 +1,13 @@
 """Documents and their passages, as the database knows them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
 from psycopg.rows import dict_row
 
-from remembot.db.pool import Connection, fetch
+from remembot.db.pool import Connection, fetch, fetch_value
 from remembot.knowledge.chunks import ReadOptions
 from remembot.privacy.audience import Audience
 
@@ -101,6 +101,19 @@ _DOCUMENT_COLUMNS = ", ".join(f"d.{each.name}" for each in fields(Document))
 
 async def readable(conn: Connection, audience: Audience) -> list[Document]:
     return await _select(conn, audience.documents("d"), audience.params)
+
+
+async def any_readable(conn: Connection, audience: Audience) -> bool:
+    query = f"select exists (select from documents d where {audience.documents('d')})"
+    return bool(await fetch_value(conn, query, audience.params))
+
+
+async def texts(conn: Connection, ids: Collection[int]) -> AsyncIterator[str]:
+    """Applies no audience: it is for an erase."""
+    async for (text,) in conn.cursor().stream(
+        f"select p.text from {PASSAGES} where d.id = any(%s)", [list(ids)]
+    ):
+        yield text
 
 
 async def in_home(conn: Connection, home: Home, origin: str | None = None) -> list[Document]:

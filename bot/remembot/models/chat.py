@@ -37,8 +37,14 @@ SILENCES_PER_REQUEST = 6  # keep-alives break a silence, so a request needs a li
 class ChatModel:
     """Each call returns a usable result or raises ModelError."""
 
-    def __init__(self, endpoints: Sequence[Endpoint], context_tokens: int) -> None:
+    def __init__(
+        self,
+        endpoints: Sequence[Endpoint],
+        context_tokens: int,
+        on_tokens: Callable[[int], None] | None = None,
+    ) -> None:
         self._endpoints = endpoints
+        self._on_tokens = on_tokens
         self.reply_tokens = min(context_tokens // 4, MAX_REPLY_TOKENS)
 
     async def answer(
@@ -49,13 +55,15 @@ class ChatModel:
         on_text: Callable[[str], None] | None = None,
     ) -> AIMessage:
         """`on_text` gets all the visible text so far, which starts over if the call is retried."""
-        return await self._persist(
-            lambda endpoint: endpoint.ask(messages, self.reply_tokens, tools=tools, on_text=on_text)
+        return self._counted(
+            await self._persist(
+                lambda endpoint: endpoint.ask(messages, self.reply_tokens, tools=tools, on_text=on_text)
+            )
         )
 
     async def structured(self, messages: Sequence[BaseMessage], schema: type[Shape]) -> Shape:
         async def attempt(endpoint: Endpoint) -> Shape:
-            message = await endpoint.ask(messages, self.reply_tokens, shape=schema)
+            message = self._counted(await endpoint.ask(messages, self.reply_tokens, shape=schema))
             if message.response_metadata["finish_reason"] == "length":
                 raise Failure("bad_output", "the JSON ran past the length limit", transient=False)
             if (result := parse(message.text, schema)) is None:
@@ -64,6 +72,11 @@ class ChatModel:
             return result
 
         return await self._persist(attempt)
+
+    def _counted(self, message: AIMessage) -> AIMessage:
+        if self._on_tokens and message.usage_metadata:
+            self._on_tokens(message.usage_metadata["total_tokens"])
+        return message
 
     async def _persist(self, attempt: Callable[[Endpoint], Awaitable[Result]]) -> Result:
         began = time.monotonic()
@@ -102,10 +115,13 @@ async def _retrying(
 class Models:
     answering: ChatModel | None
     background: ChatModel | None
+    vision: ChatModel | None = None
 
 
 @asynccontextmanager
-async def open_models(settings: Settings) -> AsyncIterator[Models]:
+async def open_models(
+    settings: Settings, on_tokens: Callable[[int], None] | None = None
+) -> AsyncIterator[Models]:
     if not (settings.openai_url or settings.openai_key):
         if settings.model or settings.memory_model:
             log.warning("A model is named but no server: set OPENAI_API_KEY or OPENAI_BASE_URL")
@@ -135,7 +151,9 @@ async def open_models(settings: Settings) -> AsyncIterator[Models]:
             ]
         elif settings.fallback_model:
             fallbacks = [await endpoint(settings.fallback_model, *server)]
+        vision = settings.vision_model and await endpoint(settings.vision_model, *server)
         yield Models(
-            ChatModel([answering, *fallbacks], settings.context_tokens),
-            ChatModel([background, *fallbacks], settings.context_tokens),
+            ChatModel([answering, *fallbacks], settings.context_tokens, on_tokens),
+            ChatModel([background, *fallbacks], settings.context_tokens, on_tokens),
+            ChatModel([vision], settings.context_tokens, on_tokens) if vision else None,
         )

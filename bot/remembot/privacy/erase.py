@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from remembot.db.pool import Connection, fetch_column, fetch_rows
+from remembot.knowledge import documents
 from remembot.memory import records
 from remembot.memory.checkpoints import drop_checkpoints
 from remembot.privacy.guard import invalidate_people
@@ -18,6 +19,7 @@ class _Reach:
     messages: set[int]
     memories: set[int]
     segments: set[int] = field(default_factory=set)
+    documents: set[int] = field(default_factory=set)
     chats: set[int] = field(default_factory=set)
 
 
@@ -27,6 +29,7 @@ async def erase(conn: Connection, selection: Selection, *, before: int | None = 
     reach = await _follow(conn, selection)
     await _reopen_segments(conn, reach)
     await records.remove(conn, reach.memories)
+    await documents.remove(conn, reach.documents)
     # Terms, vectors, source links and queued turns go by cascade. The platform's ids stay, pointing nowhere.
     await conn.execute("delete from messages where id = any(%s)", [list(reach.messages)])
     await conn.execute(
@@ -46,6 +49,7 @@ async def erase_person(conn: Connection, selection: Selection, *, before: int, s
     await erase(conn, selection, before=before)
     params = {"accounts": selection.accounts, "before": before, "sent_at": sent_at}
     await conn.execute("delete from requests where person_id = any(%(accounts)s) and id < %(before)s", params)
+    await conn.execute("update documents set person_id = null where person_id = any(%(accounts)s)", params)
     await conn.execute(
         "update people set forgotten_before = greatest(forgotten_before, %(sent_at)s) where id = any(%(accounts)s)",
         params,
@@ -60,7 +64,9 @@ async def _follow(conn: Connection, selection: Selection) -> _Reach:
         texts.append(selection.phrase.text)
     else:
         texts += [memory.text for memory in selection.memories if memory.is_summary]
+        texts += [message.text for message in selection.messages if message.from_bot]
     words = set().union(*map(distinctive_words, texts))
+    words |= await _take_documents(conn, selection, reach)
     await _lock_chats(conn, reach, {memory.chat_id for memory in selection.memories})
     await _take_running_summaries(conn, selection, reach)
     while True:
@@ -82,6 +88,26 @@ async def _lock_chats(conn: Connection, reach: _Reach, chat_ids: set[int]) -> No
         "update chats set erasures = erasures + 1 where id = any(%s)", [list(chat_ids - reach.chats)]
     )
     reach.chats |= chat_ids
+
+
+async def _take_documents(conn: Connection, selection: Selection, reach: _Reach) -> set[str]:
+    """Those selected, and files attached to an erased message. Returns their words."""
+    rows = await fetch_rows(
+        conn,
+        """
+        select d.id, c.id from documents d join chats home on home.id = d.chat_id
+        join chats c on c.id = home.id or d.message_id is null and (
+            c.server = home.server or c.parent = coalesce(home.parent, home.key) or c.key = home.parent
+        )
+        where d.id = any(%s) or d.message_id = any(%s)
+        """,
+        [selection.documents, list(reach.messages)],
+    )
+    if not rows:
+        return set()
+    reach.documents = {id for id, _ in rows}
+    await _lock_chats(conn, reach, {chat_id for _, chat_id in rows})
+    return {word async for text in documents.texts(conn, reach.documents) for word in distinctive_words(text)}
 
 
 async def _take_running_summaries(conn: Connection, selection: Selection, reach: _Reach) -> None:
@@ -130,6 +156,7 @@ async def _replies_given(conn: Connection, accounts: list[int], reach: _Reach) -
         and s.reply_id not in (select unnest(%(messages)s::bigint[]))
         and (
             s.memories && %(memories)s::bigint[] or s.segments && %(segments)s::bigint[]
+            or s.documents && %(documents)s::bigint[]
             or exists (select from unnest(s.recent || s.messages) id where id in (select unnest(%(messages)s::bigint[])))
         )
         """,
@@ -171,9 +198,8 @@ async def _clear_queued_work(
         """,
         params,
     )
-    words = set().union(
-        *(distinctive_words(item.text) for item in (*selection.memories, *selection.messages))
-    )
+    texts = [memory.text for memory in selection.memories] + [message.text for message in selection.messages]
+    words = set().union(*map(distinctive_words, texts))
     doomed = [
         id
         for id, argument, reply, has_file in commands

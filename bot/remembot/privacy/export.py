@@ -30,6 +30,13 @@ async def held_about(conn: Connection, asker: Asker, audience: Audience) -> dict
             where q.author_id = any(%(accounts)s) and ({audience.messages("m")} or {own_chat})
             order by c.id, m.sent_at, m.turn, m.id
         """,
+        "documents": f"""
+            select d.name, d.url, c.key as chat, d.added_at,
+                array(select p.text from passages p join document_versions v on v.id = p.version_id
+                    where v.document_id = d.id and ({own_chat} or d.message_id is not null) order by p.id) as passages
+            from documents d join chats c on c.id = d.chat_id
+            where d.person_id = any(%(accounts)s) and ({"true" if audience.private else audience.documents("d")}) order by d.id
+        """,
         "private_chat_summaries": f"""
             select c.key as chat, s.first_at, s.last_at, s.summary from segments s join chats c on c.id = s.chat_id
             where {own_chat} and s.summary <> ''

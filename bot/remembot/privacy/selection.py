@@ -22,6 +22,7 @@ class Selection:
     memories: list[Memory] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
     phrase: Phrase | None = None
+    documents: list[int] = field(default_factory=list)
 
     @property
     def facts(self) -> list[Memory]:
@@ -65,7 +66,10 @@ async def by_messages(conn: Connection, accounts: list[int], message_ids: Collec
 async def everything(conn: Connection, accounts: list[int], *, before: int) -> Selection:
     query = "select id from messages where author_id = any(%s) and id < %s"
     messages = await transcript.load(conn, await fetch_column(conn, query, [accounts, before]))
-    return Selection(accounts, await records.everything(conn, accounts), messages)
+    # What they added to a group's documents belongs to the group.
+    query = "select d.id from documents d join chats c on c.id = d.chat_id where d.person_id = any(%s) and c.private"
+    documents = await fetch_column(conn, query, [accounts])
+    return Selection(accounts, await records.everything(conn, accounts), messages, documents=documents)
 
 
 async def _complete(
@@ -88,11 +92,25 @@ async def _complete(
         """
         select memory_id from memory_sources
         where memory_id in (select memory_id from memory_sources where message_id = any(%s))
+        and not exists (select from memories where id = memory_id and command_id is not null)
         group by memory_id having bool_and(message_id = any(%s))
         """,
         [list(messages - sources), list(messages | sources)],
     )
     memories |= await records.with_earlier_versions(conn, set(orphans)) if phrase else set(orphans)
+    # A thread holds a copy of the message that it was started from.
+    messages |= set(
+        await fetch_column(
+            conn,
+            """
+            select copy.message_id from platform_ids original join chats channel on channel.id = original.chat_id
+            join chats thread on thread.parent = channel.key
+            join platform_ids copy on copy.chat_id = thread.id and copy.platform_id = original.platform_id
+            where original.message_id = any(%s) and copy.message_id is not null
+            """,
+            [list(messages | sources)],
+        )
+    )
     return Selection(
         accounts, await records.load(conn, memories), await transcript.load(conn, messages | sources), phrase
     )

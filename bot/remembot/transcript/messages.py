@@ -53,6 +53,8 @@ class Given:
     segments: list[int]
     messages: list[int]
     memories: list[int]
+    passages: list[int]
+    documents: list[int]
 
 
 async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text) -> int | None:
@@ -70,7 +72,7 @@ async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text)
             )
             select message_id, %(chat)s, %(author)s, %(name)s, %(text)s, %(time)s,
                 (select message_id from platform_ids where chat_id = %(chat)s and platform_id = %(reply_to)s),
-                %(forwarded)s, %(open)s, %(transient)s, case when not %(transient)s then now() end
+                %(forwarded)s, %(open)s, %(transient)s, case when %(summarise)s then now() end
             from seen returning id, chat_id, author_id, transient
         ), {_INDEXING}
         select id from m
@@ -87,6 +89,7 @@ async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text)
             "forwarded": content.forwarded,
             "open": asker.open,
             "transient": not asker.memory_on,
+            "summarise": asker.memory_on and content.addressed,  # what is overheard is context, and no more
         },
     )
     return id
@@ -101,9 +104,9 @@ async def add_reply(conn: Connection, asker: Asker, question: Message, text: str
             select chat_id, '', %(text)s, sent_at, id, open, transient, case when not transient then now() end
             from messages where id = %(question)s returning id, chat_id, author_id, transient
         ), {_INDEXING}
-        insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories)
+        insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents)
         select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
-            %(messages)s::bigint[], %(memories)s::bigint[]
+            %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[]
         from m returning reply_id
         """,
         {"question": question.id, "text": text, "terms": int_array(index_terms(text))}

@@ -12,6 +12,10 @@ async def move_chat(conn: Connection, old: str, new: str) -> None:
             "update grants set key = %s where key = %s and %s not in (select key from grants)",
             [new, old, new],
         )
+        await conn.execute(
+            "update chat_options set key = %s where key = %s and %s not in (select key from chat_options)",
+            [new, old, new],
+        )
         bump = (
             "update chats set erasures = erasures + 1 where key = %s returning id"  # restarts turns under way
         )

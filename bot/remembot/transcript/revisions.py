@@ -37,17 +37,29 @@ async def edit(
     for old in await transcript.load(conn, message_ids):
         if old.author_id != asker.person_id or (isinstance(content, Text) and content.text == old.text):
             return None
-        unanswered = await fetch_value(conn, "select true from requests where id = %s", [old.id])
+        addressed = await fetch_value(
+            conn,
+            "select waiting_since is not null or segment_id is not null from messages where id = %s",
+            [old.id],
+        )
+        unanswered = await fetch_value(conn, "select true from requests where message_id = %s", [old.id])
         await erase(conn, await selection.by_messages(conn, asker.accounts, [old.id]))
         if not (keep_new_text and isinstance(content, Text) and content.text.strip()):
             return None
         await _unsee(conn, asker, incoming)
+        asker = replace(asker, memory_on=asker.memory_on and not old.transient)
+        content = replace(content, addressed=bool(addressed))
         incoming, asker = replace(incoming, time=old.sent_at), replace(asker, open=asker.open and old.open)
         if not (new_id := await transcript.add(conn, asker, incoming, content)):
             return None
         if unanswered:
-            return asker, await requests.add_turn(conn, asker, incoming, new_id)
-        if asker.remembered and not content.forwarded and (note := explicit_request(content.text)):
+            return asker, await requests.add_turn(conn, asker, incoming, new_id, content.attachments)
+        if (
+            addressed
+            and asker.remembered
+            and not content.forwarded
+            and (note := explicit_request(content.text))
+        ):
             await keep(conn, asker, note, Origin(old.sent_at, asker.open, [new_id]), None)
     return None
 
@@ -73,13 +85,13 @@ async def delete(conn: Connection, chat_key: str, platform_ids: Collection[str])
 async def _stored(
     conn: Connection, chat_key: str, platform_ids: Collection[str]
 ) -> tuple[list[int], list[int]]:
-    """The messages under these ids, and the facts that commands under these ids made."""
+    """The messages under these ids, with their copies in threads, and the facts that commands under them made."""
     rows = await fetch_rows(
         conn,
         """
         select seen.message_id, fact.id from chats c join platform_ids seen on seen.chat_id = c.id
         left join memories fact on fact.chat_id = c.id and fact.command_id = seen.platform_id
-        where c.key = %s and seen.platform_id = any(%s)
+        where %s in (c.key, c.parent) and seen.platform_id = any(%s)
         """,
         [chat_key, list(platform_ids)],
     )

@@ -4,6 +4,9 @@ import logging
 
 from remembot.commands.confirmations import drop_expired
 from remembot.db.pool import Connection, Pool
+from remembot.knowledge.documents import drop_abandoned
+from remembot.knowledge.library import Library
+from remembot.knowledge.refreshing import Refresher
 from remembot.memory.consolidation import Consolidator
 from remembot.memory.fading import enforce_caps, fade
 from remembot.memory.reconciling import people_due
@@ -13,6 +16,7 @@ from remembot.privacy.access import forget_strangers
 from remembot.search.backfill import backfill, vectors_missing
 from remembot.search.vectors import Vectors
 from remembot.transcript.segments import due_chats
+from remembot.usage.meter import tidy_usage
 from remembot.work.queue import Handler, Queue
 
 log = logging.getLogger(__name__)
@@ -24,6 +28,8 @@ class Background:
         pool: Pool,
         queue: Queue,
         vectors: Vectors,
+        library: Library,
+        refresher: Refresher | None,
         consolidator: Consolidator | None,
         idle_seconds: float,
         transcript_days: float | None = None,
@@ -31,17 +37,27 @@ class Background:
         self._pool = pool
         self._queue = queue
         self._vectors = vectors
+        self._library = library
+        self._refresher = refresher
         self._consolidator = consolidator
         self._idle_seconds = idle_seconds
         self._transcript_days = transcript_days
 
     @property
     def handlers(self) -> dict[str, Handler]:
-        return {"consolidate": self._consolidate, "reconcile": self._reconcile, "embed": self._embed, "tidy": self._tidy}
+        return {
+            "consolidate": self._consolidate,
+            "reconcile": self._reconcile,
+            "embed": self._embed,
+            "refresh": self._refresh,
+            "tidy": self._tidy,
+        }
 
     async def enqueue_due(self, conn: Connection) -> None:
-        if await vectors_missing(conn, self._vectors):
+        if await vectors_missing(conn, self._vectors) or await self._library.vectors_missing(conn):
             await self._queue.enqueue_once(conn, "embed")
+        if self._refresher and await self._refresher.is_due(conn):
+            await self._queue.enqueue_once(conn, "refresh")
         if self._consolidator:
             for chat_id in await due_chats(conn, self._idle_seconds):
                 await self._queue.enqueue_once(conn, "consolidate", chat_id)
@@ -63,13 +79,20 @@ class Background:
         try:
             async for count in backfill(self._pool, self._vectors):
                 log.debug("Embedded %d texts", count)
+            await self._library.backfill()
         except EmbedderError:
             log.debug("Embedding waits for the next tick")
+
+    async def _refresh(self, _id: int, _attempts: int) -> None:
+        if self._refresher:
+            await self._refresher.refresh()
 
     async def _tidy(self, _id: int, _attempts: int) -> None:
         async with self._pool.connection() as conn:
             await drop_expired(conn)
             await forget_strangers(conn)
+            await tidy_usage(conn)
+            await drop_abandoned(conn)
             await fade(conn)
             await enforce_caps(conn)
             if self._transcript_days:

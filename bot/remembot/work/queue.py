@@ -10,6 +10,7 @@ import procrastinate
 from procrastinate import jobs
 from procrastinate.exceptions import ConnectorException
 from procrastinate.manager import JobManager, NotificationCallback
+from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, Pool, fetch_value, patiently
 
@@ -35,8 +36,13 @@ class Queue:
         job = jobs.Job(queue=lane, lock=lock, queueing_lock=None, task_name=task, task_kwargs={"id": id})
         await self._manager.defer_job_async(job, connection=conn)
 
-    async def enqueue_reply(self, conn: Connection, request_id: int, *, chat_id: int, lane: str) -> None:
-        await self.enqueue(conn, RESPOND, request_id, lane=lane, lock=f"chat:{chat_id}")
+    async def enqueue_reply(
+        self, conn: Connection, request_id: int, *, chat_id: int, lane: str, aside: bool = False
+    ) -> None:
+        """`aside` puts it in a second line for that chat, where slow work delays no turn."""
+        await self.enqueue(
+            conn, RESPOND, request_id, lane=lane, lock=f"{'aside' if aside else 'chat'}:{chat_id}"
+        )
 
     async def enqueue_once(self, conn: Connection, task: str, id: int = 0) -> None:
         """Background work, unless the same is already waiting or running."""
@@ -69,6 +75,14 @@ class Queue:
             stalled_worker_timeout=3600,
         )
         raise RuntimeError("the worker stopped by itself")
+
+
+async def interrupt_reply(conn: Connection, request_id: int) -> None:
+    """Cancels the job in whichever worker runs it. Like any interrupted job, it is then run again."""
+    await conn.execute(
+        "update procrastinate_jobs set abort_requested = true where status = 'doing' and task_name = %s and args = %s",
+        [RESPOND, Jsonb({"id": request_id})],
+    )
 
 
 async def rescue_stalled_jobs(conn: Connection) -> None:

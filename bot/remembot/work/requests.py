@@ -4,65 +4,82 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from remembot.contract import Button, Command, File, Incoming, Reply
+from remembot.chat_options import PERSONA
+from remembot.contract import Attachment, Button, Command, File, Incoming, Reply
 from remembot.db.pool import Connection, fetch_rows, fetch_value
 from remembot.people import ASKER_COLUMNS, Asker
 from remembot.transcript.messages import MESSAGE_COLUMNS, Message
 
 
 class AlreadySettled(Exception):
-    """Another worker has answered this request, or it has been erased."""
+    """The request has been stopped, erased or answered by another worker."""
 
 
 @dataclass(frozen=True)
 class Request:
     id: int
-    """For a turn, the id of its message."""
+    """Ordered with the ids of messages: a turn has that of its message."""
+    asker: Asker
+    content: Message | Command
+    attachments: list[Attachment]
+    reply: Reply | None
     platform_id: str
     sent_at: datetime
     ephemeral: bool
+    admin: bool
     route: dict[str, str]
     posted: list[str]
     failures: int
-    reply: Reply | None
-    asker: Asker
-    content: Message | Command
+    persona: str
 
 
-async def add_turn(conn: Connection, asker: Asker, incoming: Incoming, message_id: int) -> int:
-    return await _add(conn, asker, incoming, message_id, None)
+async def add_turn(
+    conn: Connection, asker: Asker, incoming: Incoming, message_id: int, attachments: Sequence[Attachment]
+) -> int:
+    return await _add(conn, asker, incoming, message_id=message_id, attachments=attachments)
 
 
 async def add_command(conn: Connection, asker: Asker, incoming: Incoming, command: Command) -> int | None:
     """None if it was seen before."""
-    is_new = await fetch_value(
-        conn,
-        """
+    if not await first_sight(conn, asker, incoming):
+        return None
+    return await _add(conn, asker, incoming, command=command, attachments=command.attachments)
+
+
+async def first_sight(conn: Connection, asker: Asker, command: Incoming) -> bool:
+    query = """
         insert into platform_ids select %s, %s from people where id = %s and forgotten_before <= %s
         on conflict do nothing returning true
-        """,
-        [asker.chat_id, incoming.id, asker.person_id, incoming.time],
-    )
-    return await _add(conn, asker, incoming, None, command) if is_new else None
+    """
+    return bool(await fetch_value(conn, query, [asker.chat_id, command.id, asker.person_id, command.time]))
 
 
 async def _add(
-    conn: Connection, asker: Asker, incoming: Incoming, message_id: int | None, command: Command | None
+    conn: Connection,
+    asker: Asker,
+    incoming: Incoming,
+    *,
+    attachments: Sequence[Attachment],
+    message_id: int | None = None,
+    command: Command | None = None,
 ) -> int:
     id: int = await fetch_value(
         conn,
         """
-        insert into requests (id, message_id, chat_id, person_id, platform_id, sent_at, command, argument, ephemeral, route)
-        values (coalesce(%s::bigint, nextval('arrivals')), %s, %s, %s, %s, %s, %s, %s, %s, %s) returning id
+        insert into requests (
+            id, message_id, chat_id, person_id, platform_id, sent_at, command, argument, ephemeral, admin, route, attachments
+        ) values (coalesce(%s::bigint, nextval('arrivals')), %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) returning id
         """,
         [
             *(message_id, message_id, asker.chat_id, asker.person_id, incoming.id, incoming.time),
             *((command.name, command.argument) if command else (None, "")),
-            *(incoming.ephemeral, Jsonb(dict(incoming.route))),
+            *(incoming.ephemeral, incoming.admin, Jsonb(dict(incoming.route))),
+            Jsonb([vars(file) for file in attachments]),
         ],
     )
     return id
@@ -88,8 +105,8 @@ async def load(conn: Connection, id: int) -> Request | None:
     rows = await fetch_rows(
         conn,
         f"""
-        select r.platform_id, r.sent_at, r.ephemeral, r.route, r.posted, r.failures, r.reply, r.command, r.argument,
-            {ASKER_COLUMNS}, {MESSAGE_COLUMNS}
+        select r.command, r.argument, r.reply, r.attachments, {ASKER_COLUMNS}, {MESSAGE_COLUMNS},
+            r.platform_id, r.sent_at, r.ephemeral, r.admin, r.route, r.posted, r.failures, coalesce({PERSONA}, '')
         from requests r join people p on p.id = r.person_id join chats c on c.id = r.chat_id
         left join messages m on m.id = r.message_id where r.id = %s
         """,
@@ -97,19 +114,48 @@ async def load(conn: Connection, id: int) -> Request | None:
     )
     if not rows:
         return None
-    platform_id, sent_at, ephemeral, route, posted, failures, reply, command, argument, *rest = rows[0]
-    asker, message = rest[: len(fields(Asker))], rest[len(fields(Asker)) :]
-    content = Message(*message) if command is None else Command(command, argument)
-    return Request(
-        id, platform_id, sent_at, ephemeral, route, posted, failures, _decode(reply), Asker(*asker), content
-    )
+    columns = iter(rows[0])
+    command, argument, reply, files = islice(columns, 4)
+    asker = Asker(*islice(columns, len(fields(Asker))))
+    message = Message(*islice(columns, len(fields(Message))))
+    content = message if command is None else Command(command, argument)
+    return Request(id, asker, content, [Attachment(**file) for file in files], _decode(reply), *columns)
 
 
-async def store_reply(conn: Connection, id: int, reply: Reply, *, replace: bool = False) -> None:
+async def store_reply(conn: Connection, id: int, reply: Reply) -> None:
     """Call it in the transaction that has the request's effects: then they happen once."""
-    query = "update requests set reply = %s where id = %s and (reply is null or %s)"
-    if not (await conn.execute(query, [Jsonb(_encode(reply)), id, replace])).rowcount:
+    query = "update requests set reply = %s where id = %s and reply is null"
+    if not (await conn.execute(query, [Jsonb(_encode(reply)), id])).rowcount:
         raise AlreadySettled
+
+
+async def ensure_open(conn: Connection, id: int) -> None:
+    """For a transaction that has only some of the request's effects."""
+    if not await fetch_value(
+        conn, "select true from requests where id = %s and reply is null for share", [id]
+    ):
+        raise AlreadySettled
+
+
+async def settle_oldest(conn: Connection, asker: Asker, reply: Reply, *, anyones: bool) -> int | None:
+    """Gives this reply to the asker's first unanswered turn or upload in the chat, and returns its id."""
+    id: int | None = await fetch_value(
+        conn,
+        """
+        update requests set reply = %s where reply is null and id = (
+            select min(id) from requests where chat_id = %s and (person_id = %s or %s) and reply is null
+            and (message_id is not null or command = 'learn')
+        ) returning id
+        """,
+        [Jsonb(_encode(reply)), asker.chat_id, asker.person_id, anyones],
+    )
+    return id
+
+
+async def become_turn(conn: Connection, id: int, message_id: int) -> None:
+    await conn.execute(
+        "update requests set command = null, argument = '', message_id = %s where id = %s", [message_id, id]
+    )
 
 
 async def record_posted(conn: Connection, id: int, posted: Sequence[str]) -> None:

@@ -38,8 +38,8 @@ class Responder:
             if request.failures < 2 * _MOST_FAILURES:
                 posted = await self._answer(request, attempts)
         except AlreadySettled:
-            log.info("Request %d was taken over by another worker", request_id)
-            return
+            # Not ours to deliver now. If the job is still ours it comes round again, and if not this is ignored.
+            raise
         except Undeliverable:
             log.info("The reply to request %d cannot be delivered to %s", request_id, request.asker.chat_key)
         except PlatformUnavailable:
@@ -77,8 +77,20 @@ class Responder:
         while request and not request.reply:
             try:
                 if isinstance(request.content, Command):
-                    return await self._commands.run(request, request.content)
-                return await self._agent.reply(Turn(request.asker, request.content, outlet.update))
+                    if reply := await self._commands.run(request, request.content, self._sender, outlet):
+                        return reply
+                else:
+                    asker, files = request.asker, request.attachments
+                    turn = Turn(
+                        asker,
+                        request.content,
+                        request.id,
+                        request.persona,
+                        files,
+                        self._sender,
+                        outlet.update,
+                    )
+                    return await self._agent.reply(turn)
             except ErasedMeanwhile:
                 pass
             except AlreadySettled:

@@ -97,6 +97,7 @@ create index on messages (reply_to) where reply_to is not null;
 create index on messages (segment_id) where segment_id is not null;
 create index on messages (chat_id, waiting_since) where waiting_since is not null;
 create index on messages (chat_id) where transient;
+create index on messages (sent_at) where answers is null;
 
 -- Every id seen on a platform. One without a message was a command or has been erased,
 -- and stays so that no redelivery, edit or import brings it back.

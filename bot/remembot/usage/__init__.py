@@ -1,0 +1,1 @@
+"""What is used, and the limits on it."""
