@@ -28,11 +28,13 @@ def cut(text: str, size: int, overlap: int) -> tuple[int, int]:
     The overlap is whole sentences, unless the cut itself had to fall inside one.
     """
     earliest = max(size * 2 // 5, overlap + 1)
+    window = text[: size + _LOOK_AHEAD]
+    latest = len(window) - len(window[size:].lstrip())  # trailing space is dropped, so it takes no room
     for rank, boundary in enumerate(_BOUNDARIES):
-        if ends := [end for end in _ends(boundary, text, size) if end >= earliest]:
+        if ends := [end for end in _ends(boundary, window, latest) if end >= earliest]:
             end = ends[-1]
             for start_boundary in _BOUNDARIES[1 : max(rank, 1) + 1]:
-                for start in _ends(start_boundary, text, end - 1):
+                for start in _ends(start_boundary, window, end - 1):
                     if start >= max(end - overlap, end // 3):
                         return end, start
             return end, end
@@ -40,7 +42,7 @@ def cut(text: str, size: int, overlap: int) -> tuple[int, int]:
 
 
 def _ends(boundary: regex.Pattern[str], text: str, last: int) -> list[int]:
-    return [found.end() for found in boundary.finditer(text, 0, last + _LOOK_AHEAD) if found.end() <= last]
+    return [found.end() for found in boundary.finditer(text) if found.end() <= last]
 
 
 def needs_more(text: str, size: int) -> bool:

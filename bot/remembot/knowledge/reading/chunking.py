@@ -7,7 +7,8 @@ from remembot.knowledge.chunks import Chunk
 from remembot.knowledge.reading.blocks import Block, Heading, Page, Row, Text, Title, one_line
 from remembot.knowledge.reading.boundaries import cut, needs_more
 
-_UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
+# Colour codes, control characters, lone surrogates and byte-order marks.
+_NOT_TEXT = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LONGEST_LABEL = 200
 _PIECE = 16_384
 
@@ -20,7 +21,7 @@ def chunks_of(blocks: Iterable[Block], size: int, overlap: int) -> Iterator[Chun
 
 
 def _clean(text: str) -> str:
-    return _UNSTORABLE.sub("", text)
+    return _NOT_TEXT.sub("", text)
 
 
 def _label(text: str) -> str:
@@ -35,6 +36,7 @@ class _Packer:
         self._headings: list[Heading] = []
         self._page: int | None = None
         self._pending = ""
+        self._repeated = 0
         self._holds_rows = False
         self._first_row: int | None = None
 
@@ -55,8 +57,9 @@ class _Packer:
             case Text(text):
                 if self._holds_rows:
                     yield from self.flush()
+                text = _clean(text)
                 for start in range(0, len(text), _PIECE):
-                    self._pending += _clean(text[start : start + _PIECE])
+                    self._pending += text[start : start + _PIECE]
                     while not needs_more(self._pending, self._size):
                         yield from self._cut()
             case Row(fields, number):
@@ -72,7 +75,7 @@ class _Packer:
         while len(self._pending) > self._size:
             yield from self._cut()
         yield from self._chunk(self._pending)
-        self._pending, self._holds_rows, self._first_row = "", False, None
+        self._pending, self._repeated, self._holds_rows, self._first_row = "", 0, False, None
 
     def _only_headings_above(self, level: int) -> bool:
         """A heading with no text of its own goes in with its first subsection."""
@@ -84,12 +87,12 @@ class _Packer:
     def _cut(self) -> Iterator[Chunk]:
         end, start = cut(self._pending, self._size, self._overlap)
         yield from self._chunk(self._pending[:end])
-        self._pending = self._pending[start:]
+        self._pending, self._repeated = self._pending[start:], end - start
 
     def _chunk(self, text: str) -> Iterator[Chunk]:
-        if text := text.strip():
+        if text[self._repeated :].strip():
             section = " > ".join(heading.text for heading in self._headings if heading.text)
-            yield Chunk(text, self._title, section, self._page, self._first_row)
+            yield Chunk(text.strip(), self._title, section, self._page, self._first_row)
 
 
 def _row_lines(fields: list[tuple[str, str]], size: int, overlap: int) -> Iterator[str]:

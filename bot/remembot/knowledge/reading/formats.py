@@ -12,7 +12,7 @@ import filetype
 from remembot.knowledge.chunks import Chunk, ReadOptions, Refused
 from remembot.knowledge.reading.blocks import Block, Text
 from remembot.knowledge.reading.chunking import chunks_of
-from remembot.knowledge.reading.decoding import TextFile, marked_encoding, text_file
+from remembot.knowledge.reading.decoding import CONTROL_BYTES, TextFile, marked_encoding, text_file
 from remembot.knowledge.reading.delimited import looks_delimited, read_delimited
 from remembot.knowledge.reading.limits import DEEPEST_NESTING, LARGEST_UNPACKED, MB, MOST_CHARACTERS
 
@@ -26,7 +26,6 @@ _CLAIMS = {
 }
 _PACKAGED = ("PDF", "DOCX", "XLSX")
 _OLE = bytes.fromhex("d0cf11e0a1b11ae1")
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]", re.DOTALL)
 _PAGE = re.compile(
     r"(?:<\?xml[^>]*>\s*|<!--(?>.*?-->)\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
@@ -95,7 +94,7 @@ def _refuse_other_formats(path: Path, head: bytes) -> None:
     if re.match(rb"\s*(<\?xml[^>]*>\s*)?(<!DOCTYPE svg[^>]*>\s*)?<svg\b", head):
         raise Refused("is_image", format="SVG")
     # Some signatures are as short as "BM", with which a text may also begin.
-    if _CONTROL_BYTES.search(head) and not marked_encoding(head) and (found := filetype.guess(head)):
+    if CONTROL_BYTES.search(head) and not marked_encoding(head) and (found := filetype.guess(head)):
         family = found.mime.partition("/")[0]
         if re.search(r"zip|tar|rar|7z|xz|zstd|lz4|compress", found.mime):
             family = "archive"
@@ -135,13 +134,22 @@ def _text_format(head: str, claimed: str | None, options: ReadOptions) -> str:
         return "HTML"
     if head.startswith(("{", "[")) and (claimed == "JSON" or options.jq or _is_json(head)):
         return "JSON"
-    if claimed in ("Markdown", "CSV") or (claimed == "HTML" and re.search(r"</\w+>|<(p|br)\b", head, re.I)):
+    if claimed == "JSON" and options.jq:
+        return "JSON"
+    if looks_delimited(head) or (claimed == "CSV" and (options.columns or not _is_prose(head))):
+        return "CSV"
+    if claimed == "Markdown" or (claimed == "HTML" and re.search(r"</\w+>|<(p|br)\b", head, re.I)):
         return claimed
     if _FRAGMENT.match(head) and not _MARKDOWN.search(head):
         return "HTML"
-    if looks_delimited(head) or (options.delimiter and options.columns):
+    if options.delimiter and options.columns:
         return "CSV"
     return "Markdown" if _MARKDOWN.search(head) else "text"
+
+
+def _is_prose(head: str) -> bool:
+    lines = [line.rstrip() for line in head.splitlines() if line.strip() and not line.startswith("#")]
+    return all(line[-1] in ".!?。！？" for line in lines[:20])
 
 
 def _is_json(head: str) -> bool:

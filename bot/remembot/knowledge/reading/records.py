@@ -17,7 +17,7 @@ from remembot.knowledge.reading.limits import DEEPEST_NESTING, MB
 Place = tuple[str | int, ...]
 Leaf = tuple[Place, object]
 
-_STREAMED_FROM = 2 * MB
+_STREAMED_FROM = MB
 _MOST_FIELDS = 1000
 _SPACE = re.compile(r"\s*")
 _AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
@@ -44,11 +44,12 @@ def read_json(file: TextFile, expression: str | None) -> Iterator[Block]:
 
 def _has_record_lines(file: TextFile) -> bool:
     with file.open() as text:
-        lines = list(islice(filter(str.strip, iter(lambda: text.readline(_STREAMED_FROM), "")), 2))
-    try:
-        return len(lines) == 2 and _AS_WRITTEN.decode(lines[0]) is not None
-    except ValueError:
-        return False
+        lines = filter(str.strip, iter(lambda: text.readline(_STREAMED_FROM), ""))
+        try:
+            _AS_WRITTEN.decode(next(lines, ""))
+        except ValueError:
+            return False
+        return any(lines)
 
 
 def _lines(file: TextFile, select: Callable[[str], Iterator[object]] | None) -> Iterator[Block]:
@@ -83,12 +84,13 @@ def _compiled(expression: str) -> Callable[[str], Iterator[object]]:
 
     def select(text: str) -> Iterator[object]:
         try:
-            yield from program.input_text(text)
+            yield from map(_AS_WRITTEN.decode, program.input_text(text))
         except ValueError as error:
             raise refusal(error) from None
 
     try:
-        program = jq.compile(_JQ_PREAMBLE + expression)
+        # Handed over as numbers, long ids would lose digits.
+        program = jq.compile(f"{_JQ_PREAMBLE}({expression}\n) | tojson")
     except ValueError as error:
         raise refusal(error) from None
     return select

@@ -48,7 +48,7 @@ def read_html(file: TextFile) -> Iterator[Block]:
     # A browser shows what follows these tags, where libxml2 drops it.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", "".join(file.pieces()))
     root: Element = etree.fromstring(source.encode(), parser)
-    if any("RESOURCE_LIMIT" in error.type_name for error in parser.error_log):  # type: ignore[attr-defined]
+    if any("RESOURCE_LIMIT" in error.type_name for error in parser.error_log):
         raise Refused("nested_too_deeply", levels=DEEPEST_NESTING)
     if root is None:
         return
@@ -67,10 +67,13 @@ def _main_content(root: Element) -> Element:
     """The element that holds the content, with the site's furniture emptied."""
     marked = root.xpath("(//main | //*[@role='main'])[not(@hidden)][normalize-space()]")
     content = marked[0] if marked else root
+    foldable = set(content.xpath(".//@aria-controls"))  # hidden only until a click, like the answers in a FAQ
     half = _length(content) / 2
     for element in list(content.iterdescendants()):
         # Names mislead: a wrapper around the whole text may well be called "sidebar".
-        if element.tag in _NEVER_TEXT or (_is_furniture(element, bool(marked)) and _length(element) <= half):
+        if element.tag in _NEVER_TEXT or (
+            _is_furniture(element, bool(marked), foldable) and _length(element) <= half
+        ):
             element.clear(keep_tail=True)
             element.tag = "span"
     return content
@@ -84,12 +87,11 @@ def _length(element: Element) -> int:
     return sum(len(text.strip()) for text in texts)
 
 
-def _is_furniture(element: Element, in_main: bool) -> bool:
-    if element.get("role") == "tabpanel":
-        return False
-    if element.get("hidden") in ("", "hidden") or _INVISIBLE.search(element.get("style", "")):
-        return True
+def _is_furniture(element: Element, in_main: bool, foldable: set[str]) -> bool:
     if element.get("role") in _FURNITURE_ROLES:
+        return True
+    hidden = element.get("hidden") in ("", "hidden") or _INVISIBLE.search(element.get("style", ""))
+    if hidden and element.get("role") != "tabpanel" and element.get("id") not in foldable:
         return True
     if element.tag in ("header", "footer", "aside") and not in_main:
         return not element.xpath("ancestor::article | ancestor::section | .//h1")
@@ -134,7 +136,7 @@ def _flat_text(element: Element) -> str:
 
 
 def _data_rows(table: Element) -> list[Element]:
-    """None for a table that only lays out the page."""
+    """No rows for a table that only lays out the page."""
     if table.get("role") == "presentation" or table.xpath(".//table | .//h1 | .//h2 | .//pre"):
         return []
     rows = table.xpath(".//tr[td or th]")
