@@ -12,8 +12,10 @@ import psycopg
 
 from remembot.db.pool import Connection, Pool
 from remembot.knowledge import documents
+from remembot.knowledge.beginnings import index_beginnings
 from remembot.knowledge.chunks import Chunk, Refused
 from remembot.knowledge.documents import Document, Home, Source
+from remembot.knowledge.meaning import is_english
 from remembot.knowledge.quota import Room, room_in
 from remembot.knowledge.vectors import PassageVectors
 from remembot.knowledge.versions import Draft, discard, searched_text, take_turn
@@ -134,7 +136,7 @@ class Addition:
             replace(chunk, text=self._masked(chunk.text), section=_safe(chunk.section)) for chunk in batch
         ]
         texts = [searched_text(self._source.name, self._title, chunk.section, chunk.text) for chunk in safe]
-        return safe, texts, [index_terms(text) for text in texts]
+        return safe, texts, [_terms(text) for text in texts]
 
     def _masked(self, text: str) -> str:
         """A private key is longer than a chunk, and known only by its first line, which is carried over."""
@@ -185,6 +187,10 @@ async def _batches(chunks: AsyncIterator[Chunk]) -> AsyncGenerator[list[Chunk], 
             batch = []
     if batch:
         yield batch
+
+
+def _terms(text: str) -> list[int]:
+    return index_terms(text) + ([] if is_english(text) else index_beginnings(text))
 
 
 def _safe(text: str) -> str:

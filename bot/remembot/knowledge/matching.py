@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from remembot.knowledge.beginnings import Beginning, is_spaceless
 from remembot.knowledge.smalltalk import topic_of
 from remembot.search.keywords import term_weights
 from remembot.search.scoring import Scores, bm25
@@ -19,6 +20,10 @@ _WINDOW = 20
 _NEARBY = 0.6
 # A library of one page says nothing of which words are rare, so it counts as part of a larger one.
 _UNSEEN_PASSAGES = 100
+_COMMONEST = 0.1
+# A longer question needs more words to match, but a smaller share of them.
+_DEMAND = 0.75
+_MOST_ASKED = 20
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,10 @@ class Match:
 
     score: Scores
     """BM25, with a bonus for terms that stand together. About 1 for a passage that has them all."""
-    evidence: Scores
-    """How much of the text's topic the passage holds, counted in rare words."""
+    coverage: Scores
+    """How much of the text's topic the passage holds: 1 for a topic of one rare word, and more for a longer one."""
     asked: float
-    """The evidence of a passage that held it all."""
+    """The size of the topic, counted in rare words."""
 
     @classmethod
     def of(
@@ -48,20 +53,34 @@ class Match:
         nearby = _best_window(rows, columns, positions, weights, len(held))
         score = (bm25(counts, lengths.astype(float), weights) + _NEARBY * nearby) / (1 + _NEARBY)
 
-        # The inverse of `rarity`, to give the holders of a term whose count was cut short.
         kinds = np.array([term.weight for term in terms])
-        estimated = (total + 1) / np.exp(weights / kinds) - 0.5
+        estimated = (total + 1) / np.exp(weights / kinds) - 0.5  # undoes `rarity`, for counts cut short
         larger = total + _UNSEEN_PASSAGES
-        telling = np.minimum(np.log(larger / np.maximum(estimated, 1)) / np.log(larger), 1) * _topical(terms)
+        rareness = (1 - np.log(estimated.clip(min=1)) / np.log(larger)).clip(min=_COMMONEST)
+        telling = rareness * _topical(terms, holders)
         evidence = ((counts > 0) @ telling + _best_window(rows, columns, positions, telling, len(held))) / 2
-        return cls(score / weights.sum(), evidence, float(telling.sum()))
+        # Any page has a few of a question's characters. They count beside a pair, or when all are there.
+        if (characters := (telling > 0) & (kinds < 1)).any():
+            evidence *= counts[:, (telling > 0) & (kinds == 1)].any(axis=1) | counts[:, characters].all(
+                axis=1
+            )
+        asked = min(float(telling.sum()), _MOST_ASKED)
+        return cls(score / weights.sum(), evidence / (asked**_DEMAND or 1), asked)
 
 
-def _topical(terms: Sequence[QueryTerm]) -> Scores:
-    """A lone character is too common to show a topic, unless it is all there is."""
-    topic = set(topic_of(terms))
-    whole = any(term.weight == 1 for term in topic)
-    return np.array([float(term in topic and (term.weight == 1 or not whole)) for term in terms])
+def _topical(terms: Sequence[QueryTerm], holders: Sequence[int]) -> Scores:
+    topic = {term for term in topic_of(terms) if not isinstance(term, Beginning)}
+    # Half the pairs in a script without spaces straddle two words, so one that nothing holds is no surprise.
+    return np.array(
+        [
+            0
+            if term not in topic
+            else 0.5
+            if term.weight < 1 or (not count and is_spaceless(term.word))
+            else 1
+            for term, count in zip(terms, holders, strict=True)
+        ]
+    )
 
 
 def _occurrences(

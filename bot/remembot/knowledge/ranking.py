@@ -9,10 +9,15 @@ from numpy.typing import NDArray
 from remembot.knowledge.matching import Match
 from remembot.search.scoring import Scores
 
-_MEANING = 0.6
-_UNREAD_MEANING = 0.1
-_ALIKE = 0.35
-_ENOUGH_WORDS = 0.25
+_MEANING = 0.8
+_UNREAD_MEANING = 0.2  # names and numbers still get through to an embedder that cannot read the rest
+
+# What shows that a passage is related: words where there is nothing else, meaning, or the two together.
+_BY_WORDS = 0.4
+_BY_MEANING = 0.35
+_BY_BOTH = 0.7
+# With the context's backing, this share of one of those is enough.
+_WITH_CONTEXT = 0.6
 _SHARE_OF_BEST = 0.4
 
 
@@ -29,14 +34,13 @@ def rank(
     """Positions and scores, best first. `understood` says where the embedder could read both texts."""
     meaning = meaning.clip(min=0)
     scores = question.score + meaning * np.where(understood, _MEANING, _UNREAD_MEANING)
-    support = _by_words(question) + meaning * understood / _ALIKE
+    with_meaning = np.maximum(meaning / _BY_MEANING, (question.coverage + meaning) / _BY_BOTH)
+    support = np.where(understood, with_meaning, question.coverage / _BY_WORDS)
     related = support >= 1
-    # The more of the question a passage answers as it stands, the less say the context has.
-    pull = 1 / (1 + question.evidence.max() ** 2 / 2)
     if steers:
-        scores = scores + pull * np.max([steer.match.score for steer in steers], axis=0)
+        scores = scores + np.max([_pull(question, steer) * steer.match.score for steer in steers], axis=0)
     for steer in steers:
-        related |= (_by_words(steer.match) >= 1) & (steer.linked | (support >= 0.6))
+        related |= (steer.match.coverage >= _BY_WORDS) & (steer.linked | (support >= _WITH_CONTEXT))
     if lenient:
         related[:] = True
     elif related.any():
@@ -44,6 +48,8 @@ def rank(
     return [(int(n), float(scores[n])) for n in np.argsort(-scores, kind="stable") if related[n]]
 
 
-def _by_words(match: Match) -> Scores:
-    """1 where the words alone show that a passage is related."""
-    return match.evidence / max(_ENOUGH_WORDS * match.asked, 0.3)
+def _pull(question: Match, steer: Steer) -> float:
+    """Context has its say when a question is too short to choose by, or no passage matches it well."""
+    brevity = 1 / (1 + question.asked**2 / 2)
+    unmatched = max(1 - float(question.score.max()), 0) ** 2
+    return max(brevity, unmatched if steer.linked else unmatched / 4)

@@ -1,12 +1,13 @@
 """Finds passages: a few dozen candidates by keyword and by vector, which are then ranked in full."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import psycopg
 
 from remembot.db.pool import Connection, Pool, fetch_rows
+from remembot.knowledge.beginnings import query_beginnings
 from remembot.knowledge.documents import Passage, load_passages
 from remembot.knowledge.matching import Match, Terms
 from remembot.knowledge.meaning import Calibration, is_english
@@ -73,6 +74,8 @@ class PassageSearch:
                 ids.update(await self._store.nearest(embedding, scope, max(_BY_VECTOR, limit)))
             except psycopg.errors.UndefinedTable:  # another process has changed the embedder
                 embedding = None
+        if not is_english(query.text):
+            query = replace(query, terms=query.terms + query_beginnings(query.terms))
         steering = [terms for text in context[:_CONTEXT_TEXTS] if (terms := _steering_terms(text))]
 
         async with self._pool.connection() as conn:
