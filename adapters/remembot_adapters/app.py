@@ -1,12 +1,13 @@
 """The one place that wires Remembot together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 import psycopg
+from aiohttp import web
 
 from remembot.agent.answering import Answerer
 from remembot.agent.attachments import AttachmentReader
@@ -40,7 +41,9 @@ from remembot.memory.consolidation import Consolidator
 from remembot.models.chat import Models, open_models
 from remembot.models.embedder import Embedder, open_embedder
 from remembot.models.errors import EmbedderError
+from remembot.monitor import Monitor
 from remembot.privacy.access import Access
+from remembot.processes import Registration
 from remembot.search.vectors import Vectors
 from remembot.settings import Settings
 from remembot.usage.limits import Limits
@@ -52,6 +55,8 @@ from remembot.work.outbox import Outbox
 from remembot.work.queue import BACKGROUND, RESPOND, Queue
 from remembot.work.responder import Responder
 from remembot.work.scheduler import run_scheduler
+from remembot_adapters.web.health import health_routes
+from remembot_adapters.web.server import open_server
 
 _CONNECTIONS = 10
 _TURNS_AT_ONCE = 256
@@ -132,7 +137,9 @@ async def _store_counts(pool: Pool, meter: Meter) -> None:
             await meter.flush(conn)
 
 
-async def serve(installation: Installation, adapters: Sequence[Adapter], access: Access) -> None:
+async def serve(
+    installation: Installation, adapters: Sequence[Adapter], access: Access, *, http: bool = True
+) -> None:
     """Runs adapters, workers and scheduler until cancelled, until one fails, or until an adapter's input ends."""
     settings, pool, vectors = installation.settings, installation.pool, installation.vectors
     queue = Queue(pool)
@@ -185,6 +192,25 @@ async def serve(installation: Installation, adapters: Sequence[Adapter], access:
                 )
             )
         )
+    async with AsyncExitStack() as stack:
+        if http:
+            monitor = Monitor(pool)
+            site = _site(installation, access, monitor)
+            address = await stack.enter_async_context(
+                open_server(site, settings.http_host, settings.http_port)
+            )
+            parts.append(monitor.run(Registration(["gateway", "worker", "scheduler"], address)))
+        await _run_together(parts)
+
+
+def _site(installation: Installation, access: Access, monitor: Monitor) -> web.Application:
+    """Everything served over HTTP. Mount a sub-application here, with `site.add_subapp`."""
+    site = web.Application()
+    site.add_routes(health_routes(monitor))
+    return site
+
+
+async def _run_together(parts: Sequence[Coroutine[None, None, None]]) -> None:
     tasks = [asyncio.create_task(part) for part in parts]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -151,6 +151,7 @@ class Settings(BaseSettings):
     chunk_overlap: int = Field(200, ge=0)
     refresh_hours: float = Field(24, ge=0, le=87600)
 
+    http_host: str = Field("127.0.0.1", min_length=1)
     http_port: int = Field(8321, ge=0, le=65535)
     log_level: LogLevel = "INFO"
 

@@ -68,4 +68,5 @@ async def chat(settings: Settings, arguments: Namespace) -> None:
         terminal.connect(settings, arguments.name) as adapter,
     ):
         # Whoever has a shell here could read the database anyway.
-        await serve(installation, [adapter], Access(settings.owners | {adapter.lane}, settings.allow))
+        access = Access(settings.owners | {adapter.lane}, settings.allow)
+        await serve(installation, [adapter], access, http=False)

@@ -1,0 +1,1 @@
+"""What `remembot run` serves over HTTP."""
