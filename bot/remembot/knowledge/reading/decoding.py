@@ -27,11 +27,8 @@ _SUPERSETS = {
 }
 # Left to choose among all that it knows, the detector takes short files for DOS or old Macintosh text.
 _LATIN = {"cp1250", "cp1252", "cp1254", "cp1257"}
-_IN_USE = (
-    *sorted(_LATIN),
-    *("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "utf-16-le", "utf-16-be", "utf-8"),
-)
+_RARER = {"koi8-r", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "euc_jis_2004", "cp949"}
+_IN_USE = _LATIN | _RARER | {"cp1251", "gb18030", "big5hkscs", "utf-16-le", "utf-16-be", "utf-8"}
 CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
@@ -113,7 +110,9 @@ def _detected(path: Path, head: bytes) -> str:
     scores = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
     if not scores:
         raise Refused("not_a_document")
-    best, top = next(iter(scores.items()))
+    if sum(byte > 127 for byte in sample) <= 16:  # a word or two can look like anything by chance
+        scores = {name: score / 4 if name in _RARER else score for name, score in scores.items()}
+    best, top = max(scores.items(), key=lambda guess: guess[1])
     little_evidence = top < 0.15
     close = {name for name, score in scores.items() if score >= top * (0.7 if little_evidence else 0.9)}
     if "cp1252" in close and (best in _LATIN or not re.search(rb"[\x80-\xff]{3}", sample)):

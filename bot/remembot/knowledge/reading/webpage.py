@@ -31,7 +31,7 @@ _NEVER_TEXT = {
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar"}
 _FURNITURE_NAMES = re.compile(
     r"(site-?|main-?|top-?)?(nav|navbar|navigation|menu|sidebar|footer)|breadcrumbs?|sphinxsidebar"
-    r"|headerlink|hash-link|mw-editsection|skip-link|cookie-(banner|notice|consent)"
+    r"|headerlink|mw-editsection|skip-link|cookie-(banner|notice|consent)"
 )
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HEADING = re.compile(r"h[1-6]")
@@ -89,6 +89,13 @@ def _length(element: Element) -> int:
 
 def _is_furniture(element: Element, in_main: bool, foldable: set[str]) -> bool:
     if element.get("role") in _FURNITURE_ROLES:
+        return True
+    if element.get("href", "").startswith("#") and "".join(element.itertext()).strip() in (
+        "#",
+        "¶",
+        "§",
+        "🔗",
+    ):
         return True
     hidden = element.get("hidden") in ("", "hidden") or _INVISIBLE.search(element.get("style", ""))
     if hidden and element.get("role") != "tabpanel" and element.get("id") not in foldable:
