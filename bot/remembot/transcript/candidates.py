@@ -89,7 +89,8 @@ def _readable(audience: Audience) -> str:
     """The audience's rows of `message_vectors`, in parts that an index can each serve without the table."""
     parts = ["v.chat_id = %(chat)s"]
     if audience.private:
-        parts.append("v.author_id = any(%(accounts)s) and v.chat_id <> %(chat)s")
+        # Two ranges and not `<>`, which would read this chat's rows again.
+        parts += [f"v.author_id = any(%(accounts)s) and v.chat_id {side} %(chat)s" for side in "<>"]
     select = f"select message_id, author_id, embedder_id, sketch from message_vectors v where {audience.messages('v')}"
     return "(" + " union all ".join(f"{select} and {part}" for part in parts) + ") readable"
 

@@ -17,18 +17,18 @@ from remembot.transcript.speakers import BOT
 FITTED = {
     "keywords": 2.6,
     "coverage": 1.37,
-    "meaning": 1.6,
+    "meaning": 1.59,
     "after_question": 0.66,
     "same_topic": 0.37,
     "sitting": 1.53,
     "speaker": 2.5,
     "mentions": 0.37,
     "date": 4.71,
-    "tells_when": 1.9,
-    "dated_news": 0.44,
+    "tells_when": 1.91,
+    "dated_news": 0.45,
     "opens_sitting": 0.8,
-    "first_person": 0.36,
-    "asks": -0.42,
+    "first_person": 0.34,
+    "asks": -0.44,
 }
 # The fitting data has no bot and no repetition, so these are set by judgement and held by tests.
 CHOSEN = {"from_bot": -1.5, "recent": 0.05}
