@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import struct
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -36,7 +37,11 @@ async def _configure(conn: Connection) -> None:
     await conn.set_autocommit(True)
     conn.adapters.register_dumper(np.ndarray, _HalfvecDumper)
     # Prepared plans outlive the size of a table: one made while it was tiny must still use the index.
-    await conn.execute("set enable_seqscan = off; set jit = off; set timezone = 'UTC'")
+    # The timeout frees the rows of a frozen process that is no worker, and so is watched by nobody.
+    await conn.execute(
+        "set enable_seqscan = off; set jit = off; set timezone = 'UTC';"
+        " set idle_in_transaction_session_timeout = '2min'"
+    )
 
 
 async def connect(url: str) -> Connection:
@@ -68,7 +73,9 @@ async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
         reconnect_timeout=5,
         timeout=10,
         kwargs={
+            "application_name": f"remembot {secrets.token_hex(6)}",
             "connect_timeout": 10,
+            "tcp_user_timeout": 30_000,  # keepalives do not notice a server that vanishes in mid-statement
             "keepalives_idle": 20,
             "keepalives_interval": 5,
             "keepalives_count": 3,
@@ -78,30 +85,54 @@ async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
         yield pool
 
 
+async def connect_beside(pool: Pool) -> Connection:
+    """A connection like the pool's own, for a caller that keeps it."""
+    assert isinstance(pool.conninfo, str) and isinstance(pool.kwargs, dict)
+    conn = await psycopg.AsyncConnection.connect(pool.conninfo, **pool.kwargs)
+    try:
+        await _configure(conn)
+    except BaseException:
+        await conn.close()
+        raise
+    return conn
+
+
+class Patience:
+    """The lengthening pauses between attempts at one piece of work."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._pause = 0.05
+
+    async def wait_out(self, error: Exception) -> None:
+        """Raises the error again unless it is a passing one."""
+        if not is_passing(error) or self._pool.closed:
+            raise error
+        log.warning("The database is unavailable (%s); trying again", type(error).__name__)
+        await asyncio.sleep(self._pause)
+        self._pause = min(self._pause * 2, 2)
+        await self._pool.check()
+
+
 async def patiently(pool: Pool, action: Callable[[Connection], Awaitable[T]]) -> T:
     """Repeats `action`, which must be safe to run twice, through a deadlock or a database outage."""
-    pause = 0.05
+    patience = Patience(pool)
     while True:
         try:
             async with pool.connection() as conn:
                 return await action(conn)
-        except psycopg.OperationalError as error:
-            if not is_passing(error):
-                raise
-            log.warning("The database is unavailable (%s); trying again", type(error).__name__)
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, 2)
-            await pool.check()
+        except Exception as error:
+            await patience.wait_out(error)
 
 
 def is_passing(error: BaseException) -> bool:
     """Whether this is a lost connection, a deadlock, a full disk or a shutdown, and no fault of the query."""
-    return isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08")[:2] in {
-        "08",
-        "40",
-        "53",
-        "57",
-    }
+    if isinstance(error, psycopg.OperationalError):
+        return (error.sqlstate or "08")[:2] in {"08", "40", "53", "57"}
+    if isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
+        return True
+    # procrastinate and SQLAlchemy wrap psycopg's errors in their own.
+    return error.__cause__ is not None and is_passing(error.__cause__)
 
 
 async def fetch(conn: Connection, kind: type[T], query: str, params: Params | None = None) -> list[T]:

@@ -17,6 +17,7 @@ from remembot.search.backfill import backfill, vectors_missing
 from remembot.search.vectors import Vectors
 from remembot.transcript.segments import due_chats
 from remembot.usage.meter import tidy_usage
+from remembot.work.claims import Claim
 from remembot.work.queue import Handler, Queue
 
 log = logging.getLogger(__name__)
@@ -67,15 +68,15 @@ class Background:
     async def enqueue_tidying(self, conn: Connection) -> None:
         await self._queue.enqueue_once(conn, "tidy")
 
-    async def _consolidate(self, chat_id: int, _attempts: int) -> None:
+    async def _consolidate(self, chat_id: int, _claim: Claim) -> None:
         if self._consolidator:
             await self._consolidator.consolidate(chat_id)
 
-    async def _reconcile(self, person_id: int, _attempts: int) -> None:
+    async def _reconcile(self, person_id: int, _claim: Claim) -> None:
         if self._consolidator:
             await self._consolidator.reconciler.reconcile(person_id)
 
-    async def _embed(self, _id: int, _attempts: int) -> None:
+    async def _embed(self, _id: int, _claim: Claim) -> None:
         try:
             async for count in backfill(self._pool, self._vectors):
                 log.debug("Embedded %d texts", count)
@@ -83,11 +84,11 @@ class Background:
         except EmbedderError:
             log.debug("Embedding waits for the next tick")
 
-    async def _refresh(self, _id: int, _attempts: int) -> None:
+    async def _refresh(self, _id: int, _claim: Claim) -> None:
         if self._refresher:
             await self._refresher.refresh()
 
-    async def _tidy(self, _id: int, _attempts: int) -> None:
+    async def _tidy(self, _id: int, _claim: Claim) -> None:
         async with self._pool.connection() as conn:
             await drop_expired(conn)
             await forget_strangers(conn)

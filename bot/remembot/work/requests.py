@@ -158,6 +158,11 @@ async def become_turn(conn: Connection, id: int, message_id: int) -> None:
     )
 
 
+async def still_owed(conn: Connection, id: int, reply: Reply) -> bool:
+    query = "select reply ->> 'markdown' = %s from requests where id = %s"
+    return bool(await fetch_value(conn, query, [reply.markdown, id]))
+
+
 async def record_posted(conn: Connection, id: int, posted: Sequence[str]) -> None:
     await conn.execute("update requests set posted = %s where id = %s", [list(posted), id])
 

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from remembot.db.pool import Connection, Pool, is_passing
-from remembot.work.queue import HEARTBEAT_SECONDS, rescue_stalled_jobs
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +17,7 @@ Tick = Callable[[Connection], Awaitable[None]]
 async def run_scheduler(pool: Pool, ticks: dict[Tick, float]) -> None:
     """Calls each tick at once and then every so many seconds, until cancelled."""
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    for tick, seconds in (ticks | {rescue_stalled_jobs: HEARTBEAT_SECONDS}).items():
+    for tick, seconds in ticks.items():
         scheduler.add_job(
             _run, "interval", seconds=seconds, args=[pool, tick], next_run_time=datetime.now(UTC)
         )
