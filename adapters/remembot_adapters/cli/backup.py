@@ -1,0 +1,102 @@
+"""`remembot backup` and `remembot restore`, and how a running bot carries on after a restore."""
+
+import asyncio
+import getpass
+import logging
+import sys
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from remembot.db import backup_restore
+from remembot.db.backup import back_up
+from remembot.db.backup_encryption import Keys, Plaintext, identities, needs_passphrase, recipient
+from remembot.db.backup_lock import RestoreBegan
+from remembot.db.embedded import embedded_database, postgres_bin
+from remembot.errors import SetupError
+from remembot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+async def backup(settings: Settings, arguments: Namespace) -> None:
+    path = Path(arguments.file)
+    asked = arguments.passphrase or arguments.passphrase_file
+    keys = Keys(
+        [recipient(text) for text in arguments.recipient],
+        _passphrase(arguments.passphrase_file, confirm=True) if asked else None,
+    )
+    async with _database(settings) as (url, programs):
+        try:
+            await back_up(url, programs, path, keys, overwrite=arguments.overwrite)
+        except OSError as error:
+            raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    print(f"Wrote {path}, {'encrypted' if keys.keys or keys.passphrase else 'not encrypted'}.")
+
+
+async def restore(settings: Settings, arguments: Namespace) -> None:
+    source = _source(arguments)
+    async with _database(settings) as (url, programs):
+        await backup_restore.restore(
+            url, programs, source, replace=arguments.replace, answer_queued=arguments.answer_queued
+        )
+    print(f"Restored {source.path}. Anything forgotten since it was made is back.")
+
+
+def _source(arguments: Namespace) -> Plaintext:
+    path = Path(arguments.file)
+    try:
+        if path.exists() and not path.is_file():
+            raise SetupError(
+                f"{path} is not a regular file. A backup is read more than once, so name a file."
+            )
+        if needs_passphrase(path):
+            return Plaintext(path, Keys(passphrase=_passphrase(arguments.passphrase_file, confirm=False)))
+        return Plaintext(path, Keys([key for name in arguments.identity for key in identities(Path(name))]))
+    except OSError as error:
+        raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _passphrase(file: str | None, *, confirm: bool) -> str:
+    if file:
+        try:
+            passphrase = Path(file).read_text("utf-8-sig").partition("\n")[0]
+        except OSError as error:
+            raise SetupError(f"Cannot read {file}: {error.strerror}.") from None
+        except UnicodeError:
+            raise SetupError(f"{file} is not text in UTF-8.") from None
+    elif sys.stdin.isatty():
+        passphrase = getpass.getpass("Passphrase: ")
+        if confirm and getpass.getpass("Again: ") != passphrase:
+            raise SetupError("The passphrases differ.")
+    else:
+        raise SetupError("There is no terminal to ask for the passphrase. Use --passphrase-file.")
+    if not passphrase:
+        raise SetupError("The passphrase is empty.")
+    return passphrase
+
+
+@asynccontextmanager
+async def _database(settings: Settings) -> AsyncIterator[tuple[str, Path]]:
+    """Its address, and the folder of PostgreSQL's programs."""
+    programs = await postgres_bin(settings.postgres_bin)
+    if settings.database_url:
+        yield settings.database_url.get_secret_value(), programs
+    else:
+        async with embedded_database(settings.data_dir, settings.postgres_bin) as url:
+            yield url, programs
+
+
+async def across_restores(settings: Settings, arguments: Namespace) -> None:
+    """Runs the function of `serving` that `arguments.serve` names, afresh whenever a restore has stopped it."""
+    from remembot_adapters.cli import serving
+
+    with suppress(asyncio.CancelledError):  # a signal is how a server is meant to stop
+        while True:
+            try:
+                # A task of its own, so that a signal which comes while it winds down is not taken for a second one.
+                await asyncio.create_task(getattr(serving, arguments.serve)(settings, arguments))
+                return
+            except RestoreBegan:
+                log.warning("Paused: a restore is replacing the database")
