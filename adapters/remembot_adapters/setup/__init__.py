@@ -1,0 +1,1 @@
+"""`remembot setup` and `remembot doctor`. docs/setup.md describes both."""
