@@ -107,7 +107,8 @@ async def look_up(conn: Connection, person_key: str, chat_key: str) -> Asker:
 
 
 async def set_open_channels(conn: Connection, server: str, keys: list[str]) -> None:
-    # A private thread follows its channel too, harmlessly: nothing was ever learned there in the open.
+    # A private thread follows its channel too. Nothing is learned there in the open, because every
+    # message and request records what its own adapter said.
     await conn.execute(
         "update chats set open = not open where server = %s and open <> (coalesce(parent, key) = any(%s))",
         [server, keys],

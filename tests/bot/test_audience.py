@@ -1,4 +1,4 @@
-from tests.harness import ANA, BEN, parrot
+from tests.harness import ANA, BEN, Gate, parrot
 from tests.waiting import until
 
 QUESTION = "What are the codename and the budget?"
@@ -118,3 +118,18 @@ async def test_a_group_keeps_its_memory_when_it_becomes_a_supergroup(bot):
     await bot.tell(ANA, "The budget is vintrop", group)
     prompt = await bot.prompt(ANA, QUESTION, group.upgrade(ANA))
     assert "zorblak" in prompt and "vintrop" in prompt
+
+
+async def test_a_command_waiting_in_a_private_thread_stays_there(discord_bot, discord):
+    bot, ana = discord_bot, discord.person("Ana")
+    thread = await discord.add_thread(discord.general, private=True)
+    bot.model.answer = gate = Gate()
+    await ana.ask("hello", thread)
+    await gate.reached()
+    waiting = await ana.slash("remember", "the codename is zorblak", thread)
+    await until(lambda: bot.value("select count(*) = 2 from requests"))
+    await discord.staff.set_open(True)
+    await until(lambda: bot.value("select open from chats"))
+    gate.open()
+    assert "in this chat" in (await waiting.answer()).text
+    assert "zorblak" not in await bot.discord_prompt(ana, QUESTION, discord.random)

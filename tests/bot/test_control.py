@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.harness import ANA, BEN, CAI
+from tests.harness import ANA, BEN, CAI, Gate
 from tests.scripts import diligent
 from tests.waiting import until
 
@@ -111,3 +111,14 @@ async def test_a_link_code_is_private_short_lived_and_works_once(bot):
     await bot.tell(ANA, "/no")
     await bot.tell(BEN, "/yes")
     assert await bot.value("select count(link) from people") == 0
+
+
+async def test_memory_off_covers_the_message_right_behind_it(bot):
+    chat = bot.telegram.private(ANA)
+    bot.model.answer = gate = Gate()
+    for text in ("hello", "/memory off", "My doctor is zorblak", "/new"):
+        chat.say(ANA, text)
+    await bot.telegram.all_confirmed()
+    gate.open()
+    await bot.idle()
+    assert await bot.tables_holding("zorblak") == []

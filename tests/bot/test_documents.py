@@ -1,6 +1,7 @@
 """Documents in chat: adding them, who reads them, and answers with sources."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -208,3 +209,28 @@ async def test_without_a_model_passages_are_search_results(stopped_bot):
     await send_file(bot, ANA, "handbook.md", HANDBOOK, "/learn")
     answer = await bot.tell(ANA, HOLIDAYS)
     assert "Search results" in answer and "handbook.md" in answer and "26 days" in answer
+
+
+async def test_learn_takes_the_options_that_a_refusal_names(bot):
+    table = "1;2,5\n3;4,5\n"
+    assert "--" in await send_file(bot, ANA, "stock.csv", table, "/learn")
+    assert "Attach a file" in await send_file(bot, ANA, "stock.csv", table, "/learn --colour red")
+    assert "Learned" in await send_file(
+        bot, ANA, "stock.csv", table, "/learn —delimiter ; --columns “shelf, unit price”"
+    )
+    assert "unit price: 4" in await bot.value("select text from passages")
+
+
+async def test_a_site_is_learned_and_cited_by_link(bot):
+    ingester = bot.installation.ingester
+    ingester.network = replace(ingester.network, is_public=lambda _: True)
+    async with Website() as site:
+        site.pages |= {
+            "/": html("Welcome to the club.", "/leave", "/dead"),
+            "/leave": html("Employees get 26 days of paid holiday."),
+        }
+        told = await bot.tell(ANA, f"/learn <{site.url()}> --site")
+        assert told.count("Learned") == 2 and "could not" not in told
+        bot.model.answer = lambda body: "26 days [1]."
+        await bot.tell(ANA, HOLIDAYS)
+        assert site.url("/leave") in str(bot.telegram.private(ANA).posts[-1])

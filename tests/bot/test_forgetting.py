@@ -235,3 +235,93 @@ async def test_a_message_deleted_on_discord_is_erased(discord_bot, discord):
     await message.delete()
     await until(lambda: bot.value("select count(*) = 1 from messages"))
     assert await bot.tables_holding("zorblak") == []
+
+
+@pytest.mark.parametrize(
+    ("said", "habit"),
+    [("help me make a good cofee", "I could help"), ("ayuda con el cofee", "Espero que sea de ayuda")],
+)
+async def test_mending_a_typo_takes_no_reply_for_an_everyday_word(bot, said, habit):
+    group = bot.telegram.group()
+    bot.model.answer = lambda body: habit
+    for n in range(3):
+        await bot.tell(BEN, f"Tax question {n}", group)
+    message = bot.address(group, ANA, said)
+    await bot.tell(BEN, "Another tax question", group)
+    group.edit(message, "@remembot_test_bot never mind")
+    await bot.idle()
+    assert await bot.value("select count(answers) from messages") == 4
+
+
+@pytest.mark.parametrize("wish", ["zorblak", "all"])
+async def test_an_echo_is_erased_even_after_its_source_has_expired(bot, wish):
+    group = bot.telegram.group()
+    group.set_admin(BEN)
+    await bot.tell(ANA, "/memory off")
+    await bot.tell(ANA, "My doctor is zorblak", group)
+    await bot.tell(BEN, "Who?", group)
+    await bot.tell(BEN, "/new", group)
+    await bot.consolidate()
+    assert "segments" in await bot.tables_holding("zorblak")
+    await bot.tell(ANA, f"/forget {wish}")
+    await bot.tell(ANA, "/yes")
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_deleting_a_fact_takes_the_messages_that_would_bring_it_back(bot):
+    await bot.tell(ANA, "my doctor is zorblak")
+    await bot.tell(ANA, "/remember my doctor is zorblak")
+    assert "your message" in await bot.tell(
+        ANA, f"/forget memory:{await bot.value('select id from memories')}"
+    )
+    await bot.tell(ANA, "/yes")
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_a_word_that_only_a_summary_uses_can_be_forgotten(bot):
+    await bot.tell(ANA, "I am due in May")
+    await bot.consolidate()
+    await bot.conn.execute("update segments set summary = 'Her zorblak.'")
+    assert "summaries" in await bot.tell(ANA, "/forget zorblak")
+    await bot.tell(ANA, "/yes")
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_people_may_put_it_in_their_own_way(bot):
+    await bot.tell(ANA, "I saw zorblak")
+    for fact in ("I back up everything on Fridays", "I live at 12 Elm Street"):
+        await bot.tell(ANA, f"/remember {fact}")
+    for wish in ("zorblak!", "'zorblak'", "about zorblak", "that I saw zorblak", "关于zorblak的事"):
+        assert "I saw zorblak" in await bot.tell(ANA, f"/forget {wish}")
+    for wish in ("everything", "All.", "全部", "everything about me"):
+        assert "everything I hold" in await bot.tell(ANA, f"/forget {wish}")
+    assert "Elm Street" in await bot.tell(ANA, "/forget my address")
+    assert await bot.value("select count(*) from memories") == 2
+    assert "Forgotten: I live" in await bot.press(ANA, "1")
+
+
+async def test_edits_keep_order_reach_and_a_pending_question(bot):
+    group = bot.telegram.group()
+    command = bot.address(group, ANA, "/remember my doctr is zorblak")
+    await bot.idle()
+    await bot.press(ANA, "Only in private", group)
+    await bot.tell(ANA, "/forget all", group)
+    group.edit(command, "/remember my doctor is zorblak")
+    await bot.idle()
+    assert await bot.rows("select reach from memories") == [("private",)]
+    assert await bot.value("select count(*) from confirmations") == 1
+
+    chat = bot.telegram.private(BEN)
+    bot.model.answer = gate = Gate(lambda body: body["messages"][-1]["content"][-6:])
+    first, second, queued = (
+        chat.say(BEN, text) for text in ("frist.", "/ask secnd", "/remember I sail quindrel")
+    )
+    chat.say(BEN, "third.")
+    await gate.reached()
+    for message, text in ((second, "/ask second"), (first, "first."), (queued, "/remember I sail vintrop")):
+        chat.edit(message, text)
+    await bot.telegram.all_confirmed()
+    gate.open()
+    await bot.idle()
+    assert [text[:6] for text in chat.texts] == ["first.", "second", "Rememb", "third."]
+    assert await bot.tables_holding("quindrel") == []

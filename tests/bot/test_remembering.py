@@ -4,6 +4,7 @@ from langgraph.store.postgres.aio import AsyncPostgresStore
 from remembot.memory.explicit import explicit_request
 from remembot.memory.records import LONGEST_FACT
 from tests.harness import ANA, BEN
+from tests.scripts import diligent
 
 
 async def remember_many(bot, count):
@@ -70,6 +71,34 @@ async def test_forwarded_words_are_never_a_request(bot):
         ("请记住：我住在杭州。", "我住在杭州。"),
         ("以后请用中文回答", "以后请用中文回答"),
         ("以后都叫我小明", "以后都叫我小明"),
+        ("I am allergic to nuts. Remember that for next time.", "I am allergic to nuts."),
+        ("I'm vegan, please remember that", "I'm vegan"),
+        ("我对花生过敏。记住这一点。", "我对花生过敏。"),
+        ("我叫小明。记住哦！", "我叫小明。"),
+        ("Remember that I'm vegan. Now write an essay on Rome.", "I'm vegan."),
+        ("Remember that I'm vegan, what should I cook tonight?", "I'm vegan"),
+        ("Remember Sam is my brother", "Sam is my brother"),
+        ("Remember that Sam likes tea", "Sam likes tea"),
+        ("Remember this:\nthe rate is 1.5 at example.com", "the rate is 1.5 at example.com"),
+        ("I want you to remember that I'm vegan", "I'm vegan"),
+        ("Remembot, remember that I'm vegan", "I'm vegan"),
+        ("Thanks, from now on answer in French", "from now on answer in French"),
+        ("好的，记住我不吃辣", "我不吃辣"),
+        ("你记住我叫小明", "我叫小明"),
+        ("请记得我不吃辣", "我不吃辣"),
+        ("以后说中文", "以后说中文"),
+        ("以后都不想上班了", None),
+        ("以后的事谁都说不准", None),
+        ("以后别人会怎么看我", None),
+        ("以后都会好起来的", None),
+        ("记住单词有什么好方法", None),
+        ("记住密码功能怎么关闭", None),
+        ("Going forward is hard after a breakup", None),
+        ("Translate this email: Dear all. From now on, wear a badge.", None),
+        ("Remember that movie we watched last week", None),
+        ("Remember my name", None),
+        ("Remember that I am vegan, right?", None),
+        pytest.param("a" + "\n" * 90_000 + "remember" + " " * 9000, None, id="blank lines"),
         ("Do you remember that I am vegan?", None),
         ("Remember that film we saw?", None),
         ("I remember that it rained.", None),
@@ -125,3 +154,11 @@ async def test_a_memory_is_edited_and_deleted_by_its_buttons(bot):
     await bot.press(ANA, "1")
     assert "Forgotten" in await bot.press(ANA, "Delete")
     assert await bot.tables_holding("vintrop") == []
+
+
+async def test_the_rest_of_a_message_with_a_request_is_still_extracted(bot):
+    bot.model.background = diligent("vintrop", "vegan")
+    await bot.tell(ANA, "My son is called vintrop. Remember that I am vegan.")
+    await bot.consolidate()
+    facts = await bot.rows("select value ->> 'text' from store where prefix like '%facts' order by key")
+    assert facts == [("I am vegan.",), ("My son is called vintrop.",)]

@@ -14,7 +14,7 @@ class Budget:
     window: int = 2600
     summary: int = 500
     memories: int = 800
-    messages: int = 2500
+    messages: int = 3000
     passages: int = 4000
     tool_results: int = 2000
     question: int = 2000

@@ -5,6 +5,7 @@ import time
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
+from remembot import metrics
 from remembot.agent.answering import Answerer
 from remembot.agent.loading import MemoryLoader
 from remembot.agent.retrieval import Retriever
@@ -28,10 +29,13 @@ class Agent:
         meter: Meter,
     ) -> None:
         async def load_memory(state: State, runtime: Runtime[Turn]) -> State:
-            return await loader.load(runtime.context, state)
+            with metrics.MEMORY_SECONDS.time():
+                return await loader.load(runtime.context, state)
 
         async def retrieve(state: State, runtime: Runtime[Turn]) -> State:
-            return State(evidence=await retriever.gather(runtime.context, state["window"], state["evidence"]))
+            with metrics.DOCUMENT_SECONDS.time():
+                evidence = await retriever.gather(runtime.context, state["window"], state["evidence"])
+            return State(evidence=evidence)
 
         async def answer(state: State, runtime: Runtime[Turn]) -> State:
             return State(answer=await answerer.answer(runtime.context, state))

@@ -13,7 +13,9 @@ from remembot.memory.keeping import keep
 from remembot.memory.records import Note, Origin
 from remembot.memory.search import mark_used
 from remembot.memory.window import entry
+from remembot.privacy.echoes import telling_words
 from remembot.privacy.guard import ensure_unerased
+from remembot.search.terms import distinctive_words
 from remembot.search.vectors import Vectors
 from remembot.text import inline
 from remembot.transcript import messages as transcript
@@ -70,8 +72,11 @@ class TurnSaver:
 def _notes(turn: Turn, state: State) -> list[Note]:
     if not turn.asker.remembered or turn.question.forwarded:
         return []
-    note = explicit_request(turn.question.text)
-    return [note] if note else list(dict.fromkeys(state["answer"].effects.notes))
+    notes = [note] if (note := explicit_request(turn.question.text)) else []
+    for other in state["answer"].effects.notes:
+        if not any(other.text in kept.text or kept.text.rstrip(".。") in other.text for kept in notes):
+            notes.append(other)
+    return notes
 
 
 async def _inform(conn: Connection, turn: Turn) -> bool:
@@ -89,14 +94,23 @@ async def _record(conn: Connection, turn: Turn, state: State, text: str) -> Mess
     evidence, answer = state["evidence"], state["answer"]
     memories = evidence.recalled.memories + answer.effects.memories
     messages = evidence.recalled.messages + answer.effects.messages
+    # In a private chat every reply is the person's own to erase.
+    words = set() if turn.asker.private else telling_words(text)
+
+    def repeats(said: str) -> bool:
+        return bool(words) and not words.isdisjoint(distinctive_words(said))
+
+    quoted = [found.message for found in messages] + ([evidence.replied_to] if evidence.replied_to else [])
+    heard = {e["id"]: e["text"] for e in state["window"]} | {m.id: m.text for m in (*quoted, turn.question)}
     given = Given(
         recent=[entry["id"] for entry in state["window"]],
         segments=evidence.segments,
-        messages=[found.message.id for found in messages]
-        + ([evidence.replied_to.id] if evidence.replied_to else []),
+        messages=[message.id for message in quoted],
         memories=[found.memory.id for found in memories],
         passages=[passage.id for passage in answer.effects.passages],
         documents=list({passage.document_id for passage in answer.effects.passages}),
+        repeated_messages=[id for id, said in heard.items() if repeats(said)],
+        repeated_people=list({found.memory.person_id for found in memories if repeats(found.memory.text)}),
     )
     id = await transcript.add_reply(conn, turn.asker, turn.question, text, given)
     if used := [found.memory.id for found in memories if found.relevant]:

@@ -52,7 +52,7 @@ async def page(call: Call) -> Reply | str:
         return call.pointing_to_private(
             say("memories.none" if call.audience.private else "memories.none_here")
         )
-    memories.sort(key=lambda memory: (memory.is_summary, not memory.topic, memory.topic.casefold()))
+    memories.sort(key=lambda memory: (memory.is_summary, memory.topic in ("", "other"), memory.topic))
     pages = ceil(len(memories) / _PAGE)
     number = min(as_number(call.argument) or 1, pages)
     first = (number - 1) * _PAGE + 1
@@ -61,7 +61,7 @@ async def page(call: Call) -> Reply | str:
     def heading(memory: Memory) -> str:
         if memory.is_summary:
             return say("memories.summaries")
-        return inline(memory.topic.capitalize(), 30) or say("memories.other_topics")
+        return say(f"topics.{memory.topic or 'other'}")
 
     lines, position = [say("memories.heading", count=len(memories))], first
     for title, group in groupby(shown, heading):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from remembot.commands import confirmations
+from remembot.commands.buttons import button
 from remembot.commands.definition import Call, Definition, Who
 from remembot.contract import Reply
 from remembot.db.pool import Connection, fetch_column
@@ -12,17 +13,22 @@ from remembot.people import Asker
 from remembot.privacy import selection as select
 from remembot.privacy.audience import Audience
 from remembot.privacy.erase import erase, erase_person
+from remembot.privacy.phrase import Phrase
 from remembot.privacy.selection import Selection
+from remembot.privacy.wishes import readings
 from remembot.search.query import prepare_query
+from remembot.search.terms import query_terms
 from remembot.search.vectors import Vectors
 from remembot.text import as_number, inline, shorten
 from remembot.transcript import messages as transcript
+from remembot.wording import catalogues
 
 MEMORY_REFERENCE = "memory:"
 """With an id, names one memory: buttons and completions send this."""
 
 _PREVIEW_LINES = 8
 _SUGGESTIONS = 25
+_NEAREST = 3
 
 
 class ForgetCommands:
@@ -45,27 +51,41 @@ class ForgetCommands:
         ]
 
     async def forget(self, call: Call) -> Reply | str:
-        if not _phrase(call):
+        if not call.argument:
             return call.say("forget.usage")
-        if not _means_all(call) and await _is_one_fact(call.conn, selection := await self._select(call)):
-            shown = await records.load_readable(
-                call.conn, call.audience, [fact.id for fact in selection.facts]
-            )
-            await erase(call.conn, selection, before=call.request_id)
-            return (
-                call.say("forget.done_fact", text=inline(shown[0].text)) if shown else call.say("forget.done")
-            )
-        return await self.propose(call)
+        if _means_all(call):
+            return await self.propose(call)
+        selection = await self._select(call)
+        # Words such as "it" or "this" may well have meant something else.
+        if not (query_terms(call.argument) and await _is_one_fact(call.conn, selection)):
+            return await self._ask(call, selection)
+        shown = await records.load_readable(call.conn, call.audience, [fact.id for fact in selection.facts])
+        await erase(call.conn, selection, before=call.request_id)
+        return call.say("forget.done_fact", text=inline(shown[0].text)) if shown else call.say("forget.done")
 
     async def propose(self, call: Call) -> Reply | str:
-        """Shows what would go, and asks."""
         if _means_all(call):
             return await confirmations.ask(call, "forget", call.say("forget.all_preview"))
-        if not _phrase(call) or not (selection := await self._select(call)):
-            # A /yes sent now must not confirm some earlier question.
-            await confirmations.take(call.conn, call.asker.person_id, call.asker.chat_id)
+        return await self._ask(call, await self._select(call))
+
+    async def _ask(self, call: Call, selection: Selection) -> Reply | str:
+        if selection:
+            return await confirmations.ask(call, "forget", await _preview(call, selection))
+        # A /yes sent now must not confirm some earlier question.
+        await confirmations.take(call.conn, call.asker.person_id, call.asker.chat_id)
+        found = await search_memories(
+            call.conn, call.audience, await prepare_query(self._vectors, call.argument)
+        )
+        near = list(
+            enumerate([f.memory for f in found if f.relevant and not f.memory.is_summary][:_NEAREST], 1)
+        )
+        if not near or call.argument.startswith(MEMORY_REFERENCE):
             return call.say("forget.no_match")
-        return await confirmations.ask(call, "forget", await _preview(call, selection))
+        lines = [call.say("forget.nearest"), "", *(f"{n}. {inline(fact.text, 140)}" for n, fact in near)]
+        return Reply(
+            "\n".join(lines),
+            [[button(call.asker, str(n), "forget", f"{MEMORY_REFERENCE}{fact.id}") for n, fact in near]],
+        )
 
     async def confirmed(self, call: Call) -> str:
         """Selects afresh, because a summary or a fact may have been made since the preview."""
@@ -81,10 +101,16 @@ class ForgetCommands:
         if call.argument.startswith(MEMORY_REFERENCE) and (
             id := as_number(call.argument.removeprefix(MEMORY_REFERENCE))
         ):
-            own = await records.load_readable(call.conn, owner, [id])
-            return await select.by_memories(call.conn, owner.accounts, [memory.id for memory in own])
-        query = await prepare_query(self._vectors, _phrase(call))
-        return await select.by_phrase(call.conn, owner, query, before=call.request_id)
+            for memory in await records.load_readable(call.conn, owner, [id]):
+                return await select.by_phrase(
+                    call.conn, owner.accounts, Phrase(readings(memory.text)[0]), {id}, before=call.request_id
+                )
+            return Selection(owner.accounts)
+        for reading in readings(call.argument):
+            query = await prepare_query(self._vectors, reading)
+            if selection := await select.by_query(call.conn, owner, query, before=call.request_id):
+                return selection
+        return Selection(owner.accounts)
 
     async def suggest(self, conn: Connection, asker: Asker, typed: str) -> Sequence[tuple[str, str]]:
         audience = Audience.only(asker)
@@ -96,13 +122,14 @@ class ForgetCommands:
         return [(shorten(" ".join(fact.text.split()), 100), f"{MEMORY_REFERENCE}{fact.id}") for fact in facts]
 
 
-def _phrase(call: Call) -> str:
-    """People put quotation marks round a phrase, and a full stop after it."""
-    return call.argument.strip('"“”「」 ').rstrip(".。").strip() or call.argument.strip()
-
-
 def _means_all(call: Call) -> bool:
-    return call.argument.casefold() in ("all", call.say("forget.all").casefold())
+    """In any language that the bot speaks, since a platform does not always say which is the person's."""
+    words = {
+        word.strip()
+        for language in catalogues().values()
+        for word in language.get("forget.all", "").split(",")
+    }
+    return any(reading.casefold() in words for reading in readings(call.argument))
 
 
 async def _is_one_fact(conn: Connection, selection: Selection) -> bool:
@@ -129,7 +156,10 @@ async def _preview(call: Call, selection: Selection) -> str:
         call.conn, audience, [message.id for message in selection.messages]
     )
     lines = [inline(memory.text, 140) for memory in memories if not memory.is_summary]
-    if summaries := sum(memory.is_summary for memory in memories):
+    if (
+        summaries := sum(memory.is_summary for memory in memories)
+        or len(selection.segments) * audience.private
+    ):
         lines.append(say("forget.summaries", count=summaries))
     lines += [
         say(

@@ -1,15 +1,19 @@
 """/learn and /docs."""
 
+import re
 from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
+from typing import Any
 
 from remembot.commands.buttons import button
 from remembot.commands.definition import Call, Definition, Errand, Slow, Who
 from remembot.contract import Reply
 from remembot.db.pool import Connection
 from remembot.knowledge import documents
-from remembot.knowledge.chunks import Refused
+from remembot.knowledge.chunks import ReadOptions, Refused
 from remembot.knowledge.documents import Document, Home
 from remembot.knowledge.ingest import Ingester, Outcome
 from remembot.knowledge.naming import called
@@ -23,6 +27,36 @@ from remembot.work.requests import ensure_open
 
 _PAGE = 10
 _OUTCOMES_SHOWN = 10
+_URL_OR_OPTION = re.compile(
+    r"""(?P<url>\b\w{1,10}://[^\s<>]+)|(?P<site>--site\b)"""
+    r"""|--(?P<name>[\w-]+)(?:[=\s]+(?:"(?P<double>[^"]+)"|'(?P<single>[^']+)'|(?P<bare>\S+)))?"""
+)
+
+
+@dataclass(frozen=True)
+class _Wish:
+    urls: list[str]
+    site: bool
+    options: ReadOptions
+
+
+def _read_wish(argument: str, defaults: ReadOptions) -> _Wish | None:
+    """None for an option that is unknown or lacks its value. Other words are ignored, as in a caption."""
+    argument = re.sub(r"—(?=[a-z])", "--", re.sub("[“”]", '"', argument))  # as phones retype them
+    urls, site, chosen = [], False, dict[str, Any]()
+    for found in _URL_OR_OPTION.finditer(argument):
+        name, value = found["name"], found["double"] or found["single"] or found["bare"]
+        if found["url"]:
+            urls.append(found["url"])
+        elif found["site"]:
+            site = True
+        elif name not in ("encoding", "delimiter", "columns", "jq") or not value:
+            return None
+        else:
+            chosen[name] = (
+                tuple(part.strip() for part in re.split("[,，]", value)) if name == "columns" else value
+            )
+    return _Wish(urls, site, replace(defaults, **chosen))
 
 
 class DocumentCommands:
@@ -40,9 +74,13 @@ class DocumentCommands:
 
     async def learn(self, errand: Errand) -> str:
         asker, say = errand.asker, Words(errand.asker.language)
+        if not (wish := _read_wish(errand.argument, self._ingester.options)):
+            return say("learn.usage")
         lines, added = [], 0
         errand.on_progress(say("learn.reading"))
-        async for outcome in self._take_in(errand):
+        async for outcome in self._take_in(errand, wish):
+            if outcome.minor:
+                continue
             name, result = inline(outcome.name, 120), outcome.result
             if isinstance(result, Refused):
                 lines.append(say("files.unread", name=name, reason=inline(result.explain(say), 500)))
@@ -59,7 +97,7 @@ class DocumentCommands:
         )
         return "\n\n".join(lines + [say(f"learn.for.{where}")] * bool(added))
 
-    async def _take_in(self, errand: Errand) -> AsyncIterator[Outcome]:
+    async def _take_in(self, errand: Errand, wish: _Wish) -> AsyncIterator[Outcome]:
         asker = errand.asker
         home = Home(asker.chat_id, asker.person_id, asker.open)
 
@@ -68,7 +106,7 @@ class DocumentCommands:
             await conn.execute("select from people where id = %s for share", [asker.person_id])
             await ensure_open(conn, errand.request_id)
 
-        add_file = partial(self._ingester.add_file, home, before_commit=still_wanted)
+        add_file = partial(self._ingester.add_file, home, options=wish.options, before_commit=still_wanted)
         for file in errand.attachments:
             try:
                 async with downloaded(errand.sender, file) as path:
@@ -77,12 +115,13 @@ class DocumentCommands:
                 yield Outcome(file.name, refused)
             else:
                 yield Outcome(file.name, result)
-        words = [word.strip("<>") for word in errand.argument.split()]
-        for url in (word for word in words if "://" in word):
-            async for outcome in self._ingester.add_url(
-                home, url, site="site" in words, before_commit=still_wanted
-            ):
-                yield outcome
+        for url in wish.urls:
+            pages = self._ingester.add_url(
+                home, url, site=wish.site, options=wish.options, before_commit=still_wanted
+            )
+            async with aclosing(pages):
+                async for outcome in pages:
+                    yield outcome
 
 
 async def docs(call: Call) -> Reply | str:

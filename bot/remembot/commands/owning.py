@@ -1,12 +1,8 @@
 """/allow, /disallow and /allowed."""
 
-import re
-
 from remembot.commands.definition import Call, Definition, Who
 from remembot.privacy import access as grants
 from remembot.privacy.access import Access
-
-_KEY = re.compile(r"[a-z]+:-?[0-9]{1,20}(:[0-9]{1,20})?")
 
 
 class OwnerCommands:
@@ -48,5 +44,4 @@ def _key(call: Call) -> str | None:
     asker = call.asker
     if not call.argument:
         return None if asker.private else asker.server or asker.parent or asker.chat_key
-    key = call.argument.strip("`").lower()
-    return key if _KEY.fullmatch(key) else None
+    return grants.parse_key(call.argument)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from remembot.commands.definition import Call, Definition, Who
 from remembot.privacy.guard import invalidate_people
 from remembot.settings import Settings
+from remembot.transcript.messages import make_transient
 
 
 class PrivacyCommands:
@@ -36,6 +37,8 @@ async def switch_memory(call: Call) -> str:
         return call.say("memory.is_on" if call.asker.memory_on else "memory.is_off")
     accounts = await invalidate_people(call.conn, call.asker.accounts)  # so no extraction under way commits
     await call.conn.execute("update people set memory_on = %s where id = any(%s)", [state == "on", accounts])
+    if state == "off":
+        await make_transient(call.conn, accounts, after=call.request_id)
     return call.say(f"memory.turned_{state}")
 
 

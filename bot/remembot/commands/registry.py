@@ -74,6 +74,7 @@ class Commands:
             "select from people where id = any(%s) order by id for no key update", [request.asker.accounts]
         )
         asker = await load_asker(conn, request.asker.person_id, request.asker.chat_id)
+        asker = replace(asker, open=asker.open and request.asker.open)
         manages = asker.private or request.admin or await self._access.is_owner(conn, asker.person_key)
         return Call(
             conn,

@@ -69,13 +69,13 @@ class RememberCommands:
             return problem
         await erase(
             call.conn,
-            await selection.by_memories(call.conn, call.asker.accounts, [old.id]),
+            replace(await selection.by_memories(call.conn, call.asker.accounts, [old.id]), new_text=text),
             before=call.request_id,
         )
         note = replace(requested_note(text), topic=old.topic)
         if old.standing:
             note = replace(note, kind=old.kind)
-        origin = Origin(call.sent_at, call.asker.open)
+        origin = Origin(call.sent_at, call.asker.open, command_id=f"edit:{call.platform_id}")
         reach = old.reach
         if reach == "here" and call.ephemeral and old.chat_id != call.asker.chat_id:
             reach = "private"  # nobody in this chat saw it, and an edit must not widen its audience

@@ -1,9 +1,10 @@
 """Turns a chat's new messages into its running summary and each participant's long-term memory."""
 
 import logging
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-from remembot.db.pool import Pool, fetch_column
+from remembot.db.pool import Pool, fetch_column, fetch_rows
 from remembot.memory import records
 from remembot.memory.extraction import Findings, extract, summarise
 from remembot.memory.keeping import keep
@@ -116,13 +117,15 @@ class Consolidator:
     async def _learn(self, segment_id: int, asker: Asker, messages: list[Message]) -> None:
         own = [m for m in messages if m.author_id == asker.person_id and not m.forwarded]
         async with self._pool.connection() as conn:
-            kept_on_request = await fetch_column(
+            kept_on_request = await fetch_rows(
                 conn,
-                "select message_id from memory_sources join memories f on f.id = memory_id"
+                f"select message_id, s.value ->> 'text' from {records.MEMORIES} join memory_sources on memory_id = f.id"
                 " where message_id = any(%s) and f.requested",
                 [[m.id for m in own]],
             )
-        own = [m for m in own if m.id not in kept_on_request]
+        for message_id, fact in kept_on_request:
+            own = [replace(m, text=_without_sentence(m.text, fact)) if m.id == message_id else m for m in own]
+        own = [m for m in own if m.text]
         findings = await extract(self._model, own) if own and asker.remembered else Findings("", [])
         summary_vector = await self._vectors.for_storing(findings.summary) if findings.summary else None
         vectors = [await self._vectors.for_storing(note.text) for note, _ in findings.facts]
@@ -145,3 +148,11 @@ class Consolidator:
             await segments.mark_person_done(conn, segment_id, asker.person_id)
         if findings.facts:
             await self.reconciler.reconcile(asker.person_id)
+
+
+def _without_sentence(text: str, part: str) -> str:
+    """What else a message says, besides the fact that was kept at once."""
+    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", " ".join(text.split()))
+    return " ".join(
+        sentence for sentence in sentences if part not in sentence and sentence.strip() not in part
+    )

@@ -1,7 +1,7 @@
 """Works out which of a person's facts, summaries and messages an erase is about. Changes nothing."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from remembot.db.pool import Connection, fetch_column, fetch_rows
 from remembot.memory import records
@@ -13,6 +13,9 @@ from remembot.search.query import Query
 from remembot.transcript import messages as transcript
 from remembot.transcript.messages import Message
 
+# Replies to others that repeated the person. They are known even after the words' own message has expired.
+_QUOTING = "select reply_id from reply_sources where quoted <> '{}' and quoted && %(accounts)s::bigint[]"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -23,6 +26,12 @@ class Selection:
     messages: list[Message] = field(default_factory=list)
     phrase: Phrase | None = None
     documents: list[int] = field(default_factory=list)
+    segments: dict[int, int] = field(default_factory=dict)
+    """Running summaries of their private chats that hold the phrase, with each one's chat."""
+    new_text: str = ""
+    """What an edit puts in its place."""
+    since: int = 0
+    """No reply with a lower id can have been given any of it."""
 
     @property
     def facts(self) -> list[Memory]:
@@ -33,26 +42,38 @@ class Selection:
         return [message for message in self.messages if not message.from_bot]
 
     def __bool__(self) -> bool:
-        return bool(self.memories or self.messages)
+        return bool(self.memories or self.messages or self.segments)
 
 
-async def by_phrase(conn: Connection, owner: Audience, query: Query, *, before: int) -> Selection:
+async def by_query(conn: Connection, owner: Audience, query: Query, *, before: int) -> Selection:
     """`before` is the id of the request to forget: what the person sent after it is not its business."""
-    phrase = Phrase(query.text)
-    memories = {m.id for m in await records.everything(conn, owner.accounts) if phrase.occurs_in(m.text)}
-    memories |= await facts_meaning(conn, owner, query)
-    # Matched here and not in SQL, where case folding depends on the server's locale.
-    texts = await fetch_rows(
-        conn,
-        """
-        select m.id, m.text, reply.id, reply.text from messages m left join messages reply on reply.answers = m.id
-        where m.author_id = any(%s) and m.id < %s
-        """,
-        [owner.accounts, before],
+    return await by_phrase(
+        conn, owner.accounts, Phrase(query.text), await facts_meaning(conn, owner, query), before=before
     )
-    messages = {id for id, text, _, _ in texts if phrase.occurs_in(text)}
-    messages |= {id for _, _, id, text in texts if id and phrase.occurs_in(text)}
-    return await _complete(conn, owner.accounts, memories, messages, phrase)
+
+
+async def by_phrase(
+    conn: Connection, accounts: list[int], phrase: Phrase, memories: set[int], *, before: int
+) -> Selection:
+    """These memories, and whatever of the person's holds the phrase."""
+
+    # Matched here and not in SQL, where case folding depends on the server's locale.
+    async def holding(query: str) -> dict[int, int]:
+        rows = await fetch_rows(conn, query, {"accounts": accounts, "before": before})
+        return {id: chat_id for id, chat_id, text in rows if phrase.occurs_in(text)}
+
+    memories = memories | {m.id for m in await records.everything(conn, accounts) if phrase.occurs_in(m.text)}
+    messages = await holding(f"""
+        with own as (select id, chat_id, text from messages where author_id = any(%(accounts)s) and id < %(before)s)
+        select * from own
+        union all select m.id, m.chat_id, m.text from own join messages m on m.answers = own.id
+        union all select id, chat_id, text from messages where id in ({_QUOTING})
+    """)
+    segments = await holding("""
+        select s.id, s.chat_id, s.summary from segments s join chats c on c.id = s.chat_id
+        where c.private and s.summary <> '' and c.id in (select chat_id from messages where author_id = any(%(accounts)s))
+    """)
+    return replace(await _complete(conn, accounts, memories, set(messages), phrase), segments=segments)
 
 
 async def by_memories(conn: Connection, accounts: list[int], memory_ids: Collection[int]) -> Selection:
@@ -60,12 +81,16 @@ async def by_memories(conn: Connection, accounts: list[int], memory_ids: Collect
 
 
 async def by_messages(conn: Connection, accounts: list[int], message_ids: Collection[int]) -> Selection:
-    return await _complete(conn, accounts, set(), set(message_ids))
+    return replace(await _complete(conn, accounts, set(), set(message_ids)), since=min(message_ids))
 
 
 async def everything(conn: Connection, accounts: list[int], *, before: int) -> Selection:
-    query = "select id from messages where author_id = any(%s) and id < %s"
-    messages = await transcript.load(conn, await fetch_column(conn, query, [accounts, before]))
+    query = (
+        f"select id from messages where author_id = any(%(accounts)s) and id < %(before)s union {_QUOTING}"
+    )
+    messages = await transcript.load(
+        conn, await fetch_column(conn, query, {"accounts": accounts, "before": before})
+    )
     # What they added to a group's documents belongs to the group.
     query = "select d.id from documents d join chats c on c.id = d.chat_id where d.person_id = any(%s) and c.private"
     documents = await fetch_column(conn, query, [accounts])

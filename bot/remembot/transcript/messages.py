@@ -55,15 +55,20 @@ class Given:
     memories: list[int]
     passages: list[int]
     documents: list[int]
+    repeated_messages: list[int]
+    repeated_people: list[int]
+    """Those whose memories it repeated."""
 
 
-async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text) -> int | None:
+async def add(
+    conn: Connection, asker: Asker, incoming: Incoming, content: Text, *, id: int | None = None
+) -> int | None:
     """Returns the message's id, or None if it was seen before or is from before the person's `/forget all`."""
-    id: int | None = await fetch_value(
+    added: int | None = await fetch_value(
         conn,
         f"""
         with seen as (
-            insert into platform_ids select %(chat)s, %(platform_id)s, nextval('arrivals')
+            insert into platform_ids select %(chat)s, %(platform_id)s, coalesce(%(id)s::bigint, nextval('arrivals'))
             from people where id = %(author)s and forgotten_before <= %(time)s
             on conflict do nothing returning message_id
         ), m as (
@@ -78,6 +83,7 @@ async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text)
         select id from m
         """,
         {
+            "id": id,
             "chat": asker.chat_id,
             "author": asker.person_id,
             "name": incoming.author.name,
@@ -92,7 +98,7 @@ async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text)
             "summarise": asker.memory_on and content.addressed,  # what is overheard is context, and no more
         },
     )
-    return id
+    return added
 
 
 async def add_reply(conn: Connection, asker: Asker, question: Message, text: str, given: Given) -> int:
@@ -104,15 +110,35 @@ async def add_reply(conn: Connection, asker: Asker, question: Message, text: str
             select chat_id, '', %(text)s, sent_at, id, open, transient, case when not transient then now() end
             from messages where id = %(question)s returning id, chat_id, author_id, transient
         ), {_INDEXING}
-        insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents)
+        insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, quoted)
         select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
-            %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[]
+            %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array(
+                select author_id from messages where id = any(%(repeated_messages)s::bigint[]) and answers is null
+                union select unnest(quoted) from reply_sources where reply_id = any(%(repeated_messages)s::bigint[])
+                union select unnest(%(repeated_people)s::bigint[])
+            )
         from m returning reply_id
         """,
         {"question": question.id, "text": text, "terms": int_array(index_terms(text))}
         | {name: int_array(ids) for name, ids in (vars(given) | {"accounts": asker.accounts}).items()},
     )
     return id
+
+
+async def make_transient(conn: Connection, accounts: list[int], *, after: int) -> None:
+    """For what was stored while a /memory off sent before it was still in the queue."""
+    await conn.execute(
+        """
+        with changed as (
+            update messages set transient = true, waiting_since = null where segment_id is null and id in (
+                select unnest(array[q.id, reply.id]) from messages q left join messages reply on reply.answers = q.id
+                where q.author_id = any(%s) and q.id > %s
+            ) returning id
+        ), terms as (delete from message_terms where message_id in (select id from changed))
+        delete from message_vectors where message_id in (select id from changed)
+        """,
+        [accounts, after],
+    )
 
 
 async def set_vector(conn: Connection, message_id: int, embedding: Embedding) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from remembot.chat_options import Manners, manners_in
 from remembot.commands.registry import Commands
@@ -61,6 +62,13 @@ class Admission:
             told = excess > 1 and not incoming.ephemeral
             return Verdict(notice=None if told else say("usage.too_fast", limit=self._limits.per_minute))
         return _ANSWER
+
+    async def may_edit(self, conn: Connection, incoming: Incoming) -> bool:
+        """An edit restarts the turn under way in its chat, so it counts towards the rate like a message."""
+        author = incoming.author.key
+        return await self.access.allows(conn, author, incoming.chat) and not await self._limits.excess(
+            conn, author, datetime.now(UTC)
+        )
 
     async def _may(self, conn: Connection, incoming: Incoming, content: Text | Command) -> bool:
         if await self.access.allows(conn, incoming.author.key, incoming.chat):

@@ -1,13 +1,14 @@
 """The core's front door: checks who is asking, then stores the message and its job in one transaction."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from remembot import people
 from remembot.commands.buttons import read_press
 from remembot.commands.registry import Commands
-from remembot.contract import Chat, Command, CommandInfo, Incoming, Person, Press, Reply, Text
+from remembot.contract import Chat, Command, CommandInfo, Incoming, LastHeard, Person, Press, Reply, Text
 from remembot.db.pool import Connection, Pool, patiently
 from remembot.people import Asker
 from remembot.privacy import access as grants
@@ -17,7 +18,7 @@ from remembot.transcript import revisions
 from remembot.transcript.moving import move_chat
 from remembot.transcript.quotes import resolve_quote
 from remembot.wording import Words
-from remembot.work import requests
+from remembot.work import hearing, requests
 from remembot.work.admission import Admission
 from remembot.work.cleaning import as_turn, storable
 from remembot.work.queue import Queue, interrupt_reply
@@ -96,10 +97,10 @@ class StoringIntake:
         incoming = storable(incoming)
 
         async def apply(conn: Connection) -> None:
-            allowed = await self._access.allows(conn, incoming.author.key, incoming.chat)
-            async with conn.transaction():
-                if again := await revisions.edit(conn, incoming, keep_new_text=allowed):
-                    await self._enqueue(conn, *again)
+            if isinstance(incoming.content, Press) or not await revisions.is_held(conn, incoming):
+                return
+            welcome = await self._admission.may_edit(conn, incoming)
+            await revisions.edit(conn, incoming, as_turn(incoming.content) if welcome else None)
 
         await patiently(self._pool, apply)
 
@@ -115,6 +116,12 @@ class StoringIntake:
 
     async def set_open_channels(self, server: str, keys: Collection[str]) -> None:
         await patiently(self._pool, lambda conn: people.set_open_channels(conn, server, list(keys)))
+
+    async def mark_heard(self, latest: Mapping[str, tuple[str, datetime]]) -> None:
+        await patiently(self._pool, lambda conn: hearing.mark(conn, latest))
+
+    async def last_heard(self, most: int) -> Sequence[LastHeard]:
+        return await patiently(self._pool, lambda conn: hearing.recent_chats(conn, self._lane, most))
 
     async def move_chat(self, old: str, new: str) -> None:
         await patiently(self._pool, lambda conn: move_chat(conn, old, new))

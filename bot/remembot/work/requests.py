@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -72,14 +72,16 @@ async def _add(
         conn,
         """
         insert into requests (
-            id, message_id, chat_id, person_id, platform_id, sent_at, command, argument, ephemeral, admin, route, attachments
-        ) values (coalesce(%s::bigint, nextval('arrivals')), %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) returning id
+            id, message_id, chat_id, person_id, platform_id, sent_at, command, argument, ephemeral, admin, route,
+            attachments, open
+        ) values (coalesce(%s::bigint, nextval('arrivals')), %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) returning id
         """,
         [
             *(message_id, message_id, asker.chat_id, asker.person_id, incoming.id, incoming.time),
             *((command.name, command.argument) if command else (None, "")),
             *(incoming.ephemeral, incoming.admin, Jsonb(dict(incoming.route))),
             Jsonb([vars(file) for file in attachments]),
+            asker.open,
         ],
     )
     return id
@@ -105,7 +107,7 @@ async def load(conn: Connection, id: int) -> Request | None:
     rows = await fetch_rows(
         conn,
         f"""
-        select r.command, r.argument, r.reply, r.attachments, {ASKER_COLUMNS}, {MESSAGE_COLUMNS},
+        select r.command, r.argument, r.reply, r.attachments, r.open, {ASKER_COLUMNS}, {MESSAGE_COLUMNS},
             r.platform_id, r.sent_at, r.ephemeral, r.admin, r.route, r.posted, r.failures, coalesce({PERSONA}, '')
         from requests r join people p on p.id = r.person_id join chats c on c.id = r.chat_id
         left join messages m on m.id = r.message_id where r.id = %s
@@ -115,8 +117,9 @@ async def load(conn: Connection, id: int) -> Request | None:
     if not rows:
         return None
     columns = iter(rows[0])
-    command, argument, reply, files = islice(columns, 4)
+    command, argument, reply, files, was_open = islice(columns, 5)
     asker = Asker(*islice(columns, len(fields(Asker))))
+    asker = replace(asker, open=asker.open and was_open)
     message = Message(*islice(columns, len(fields(Message))))
     content = message if command is None else Command(command, argument)
     return Request(id, asker, content, [Attachment(**file) for file in files], _decode(reply), *columns)
@@ -150,6 +153,12 @@ async def settle_oldest(conn: Connection, asker: Asker, reply: Reply, *, anyones
         [Jsonb(_encode(reply)), asker.chat_id, asker.person_id, anyones],
     )
     return id
+
+
+async def reinstate(conn: Connection, row: dict[str, Any]) -> None:
+    """Puts back, unanswered, a request that went with its message's old text. Its job is still in the queue."""
+    query = "insert into requests select * from jsonb_populate_record(null::requests, %s)"
+    await conn.execute(query, [Jsonb(row | {"reply": None})])
 
 
 async def become_turn(conn: Connection, id: int, message_id: int) -> None:

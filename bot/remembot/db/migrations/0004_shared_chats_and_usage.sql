@@ -1,10 +1,15 @@
 alter table requests
     add column attachments jsonb not null default '[]',
-    add column admin boolean not null default false;
+    add column admin boolean not null default false,
+    -- Whether the channel was open when this was sent.
+    add column open boolean not null default false;
 
 alter table reply_sources
     add column passages bigint[] not null default '{}',
-    add column documents bigint[] not null default '{}';
+    add column documents bigint[] not null default '{}',
+    -- The people whose words or facts it repeated, at first hand or through earlier replies.
+    add column quoted bigint[] not null default '{}';
+create index on reply_sources using gin (quoted) where quoted <> '{}';
 
 -- What admins chose, under the key of a chat, a group or a server. Null leaves it to the level above.
 create table chat_options (
