@@ -88,3 +88,9 @@ async def test_a_memory_finds_the_page_that_the_question_only_hints_at(shelves):
     question, memory = "报警又坏了，照老办法处理吧", "我管冷库，温度高于零下十八度会报警"
     assert "仓库" not in await shelves.sources(question)
     assert "仓库" in await shelves.sources(question, context=[memory], limit=3)
+
+
+async def test_a_form_that_no_stemmer_knows_is_found_by_its_beginning(shelves):
+    await shelves.add("a", "Відрядження погоджує керівник відділу.", "Ноутбуки видає служба підтримки.")
+    (passage,) = await shelves.search("погодження відряджень")
+    assert passage.text.startswith("Відрядження")

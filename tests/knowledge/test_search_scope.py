@@ -71,8 +71,10 @@ async def test_who_may_read_what(shelves):
 @pytest.mark.parametrize("exact_up_to", [0, 1000])
 async def test_better_matches_out_of_scope_crowd_nothing_out(shelves, monkeypatch, exact_up_to):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", exact_up_to)
+    # Far more lie in the way than one pass through the index gives.
+    monkeypatch.setattr(vectors, "_SESSION", vectors._SESSION + "; set hnsw.ef_search = 10")
     ana, ben = [await shelves.meet(name, name, private=True) for name in ("ana", "ben")]
-    await shelves.add("theirs", *(f"it is about that {n}" for n in range(250)), home=home_of(ben))
+    await shelves.add("theirs", *(f"it is about that {n}" for n in range(70)), home=home_of(ben))
     await shelves.add("mine", *(f"other{n}" for n in range(20)), "it is about that walrus", home=home_of(ana))
     # Stop words only, so that vectors alone can find it.
     found = await shelves.search("it is about that", Audience.of(ana))

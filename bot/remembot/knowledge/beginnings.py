@@ -20,7 +20,7 @@ _WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--{_SPACELESS.pattern}]{{4,}}")
 
 @dataclass(frozen=True, slots=True)
 class Beginning(QueryTerm):
-    """Helps to rank a passage, but is no proof that it is related."""
+    """Stands in for its word in a passage that has another form of it."""
 
 
 def index_beginnings(text: str) -> list[int]:
@@ -30,6 +30,12 @@ def index_beginnings(text: str) -> list[int]:
 def query_beginnings(terms: Sequence[QueryTerm]) -> list[QueryTerm]:
     starts = dict.fromkeys(term.word[:_LETTERS] for term in terms if _WORD.fullmatch(term.word))
     return [Beginning(start, (_hash(start),), _WEIGHT) for start in starts]
+
+
+def words_of(terms: Sequence[QueryTerm]) -> list[int]:
+    """For each term its own position, or for a beginning that of its word."""
+    first = {term.word[:_LETTERS]: n for n, term in reversed(list(enumerate(terms)))}
+    return [first[term.word] if isinstance(term, Beginning) else n for n, term in enumerate(terms)]
 
 
 def is_spaceless(word: str) -> bool:

@@ -166,9 +166,12 @@ async def _select(conn: Connection, condition: str, params: dict[str, Any]) -> l
     await cursor.execute(
         f"select {_DOCUMENT_COLUMNS} from documents d where {condition} order by d.id", params
     )
-    return [Document(**row | {"options": _options(row["options"])}) for row in await cursor.fetchall()]
+    return [_document(row) for row in await cursor.fetchall()]
 
 
-def _options(stored: dict[str, Any]) -> ReadOptions:
-    columns = stored.get("columns")
-    return ReadOptions(**stored | {"columns": None if columns is None else tuple(columns)})
+def _document(row: dict[str, Any]) -> Document:
+    options = row["options"]
+    if options.get("columns") is not None:
+        options["columns"] = tuple(options["columns"])
+    row["options"] = ReadOptions(**options)
+    return Document(**row)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from remembot.knowledge.beginnings import Beginning, is_spaceless
+from remembot.knowledge.beginnings import Beginning, is_spaceless, words_of
 from remembot.knowledge.smalltalk import topic_of
 from remembot.search.keywords import term_weights
 from remembot.search.scoring import Scores, bm25
@@ -57,8 +57,12 @@ class Match:
         estimated = (total + 1) / np.exp(weights / kinds) - 0.5  # undoes `rarity`, for counts cut short
         larger = total + _UNSEEN_PASSAGES
         rareness = (1 - np.log(estimated.clip(min=1)) / np.log(larger)).clip(min=_COMMONEST)
+        words = np.array(words_of(terms))
+        np.minimum.at(rareness, words, rareness.copy())
+        np.add.at(counts, (rows, words[columns]), 1)
         telling = rareness * _topical(terms, holders)
-        evidence = ((counts > 0) @ telling + _best_window(rows, columns, positions, telling, len(held))) / 2
+        together = _best_window(rows, words[columns], positions, telling, len(held))
+        evidence = ((counts > 0) @ telling + together) / 2
         # Any page has a few of a question's characters. They count beside a pair, or when all are there.
         if (characters := (telling > 0) & (kinds < 1)).any():
             evidence *= counts[:, (telling > 0) & (kinds == 1)].any(axis=1) | counts[:, characters].all(

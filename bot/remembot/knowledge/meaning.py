@@ -40,7 +40,7 @@ class Calibration:
             if not (embedding := await vectors.for_query(text)):
                 return None
             probes.append(embedding.vector)
-        alike = np.array(probes) @ np.array(probes).T
+        alike = np.array(probes, np.float64) @ np.array(probes, np.float64).T
         floor = float(np.clip(np.mean([alike[0, 1], alike[0, 2], alike[1, 2]]), 0, 0.9))
         return cls(floor, bool(cls(floor).rescale(alike[0, 3:]).min() > _RECOGNISED))
 

@@ -13,11 +13,11 @@ _MEANING = 0.8
 _UNREAD_MEANING = 0.2  # names and numbers still get through to an embedder that cannot read the rest
 
 # What shows that a passage is related: words where there is nothing else, meaning, or the two together.
-_BY_WORDS = 0.4
+_BY_WORDS = 0.36
 _BY_MEANING = 0.35
 _BY_BOTH = 0.7
-# With the context's backing, this share of one of those is enough.
-_WITH_CONTEXT = 0.6
+# This share of one of those is enough with the context's backing, or beside a passage that is related.
+_BACKED = 0.6
 _SHARE_OF_BEST = 0.4
 
 
@@ -40,11 +40,11 @@ def rank(
     if steers:
         scores = scores + np.max([_pull(question, steer) * steer.match.score for steer in steers], axis=0)
     for steer in steers:
-        related |= (steer.match.coverage >= _BY_WORDS) & (steer.linked | (support >= _WITH_CONTEXT))
+        related |= (steer.match.coverage >= _BY_WORDS) & (steer.linked | (support >= _BACKED))
     if lenient:
         related[:] = True
     elif related.any():
-        related &= scores >= _SHARE_OF_BEST * scores[related].max()
+        related = (related | (support >= _BACKED)) & (scores >= _SHARE_OF_BEST * scores[related].max())
     return [(int(n), float(scores[n])) for n in np.argsort(-scores, kind="stable") if related[n]]
 
 

@@ -7,6 +7,9 @@ from typing import Any
 from remembot.db.pool import Connection, fetch_rows
 from remembot.privacy.audience import Audience
 
+_WIDE = 0.6
+_MOST_WEIGHED = 25_000
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -16,10 +19,20 @@ class Scope:
     hidden: list[int]
     """Versions that are being written or deleted."""
     passages: int
+    everywhere: float
+    """About how many passages there are in all."""
     has_vectors: bool
 
+    @property
+    def weighed(self) -> int:
+        """The size that terms are weighed against. It sets how far each is followed, so the cap bounds a search."""
+        return min(self.passages, _MOST_WEIGHED)
+
     def condition(self, alias: str) -> str:
-        return f"{alias}.{self.column} = any(%(scope)s::bigint[]) and {alias}.version_id <> all(%(hidden)s::bigint[])"
+        # Going through a wide scope's entries in the keyword index, once for each term, costs more than
+        # reading the few rows outside it. The "+ 0" keeps the index out of it.
+        unindexed = " + 0" if self.passages > _WIDE * self.everywhere else ""
+        return f"{alias}.{self.column}{unindexed} = any(%(scope)s::bigint[]) and {alias}.version_id <> all(%(hidden)s::bigint[])"
 
     @property
     def params(self) -> dict[str, Any]:
@@ -45,7 +58,8 @@ async def find_scope(
         conn,
         f"""
         select array_agg(id), array(select id from document_versions where document_id is null),
-            sum(passages)::bigint, to_regclass(%(table)s::text) is not null
+            sum(passages)::bigint, (select reltuples from pg_class where oid = 'passages'::regclass),
+            to_regclass(%(table)s::text) is not null
         from (
             select {value} as id, sum(d.passages) as passages from documents d
             where {chosen} and {audience.documents("d")} group by 1

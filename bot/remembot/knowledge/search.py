@@ -1,5 +1,6 @@
 """Finds passages: a few dozen candidates by keyword and by vector, which are then ranked in full."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,7 @@ from remembot.search.vectors import Embedding, Vectors
 _BY_KEYWORD = 60
 _BY_VECTOR = 16
 _BY_CONTEXT = 30
+_FOLLOW_UP_TERMS = 4
 _CONTEXT_TEXTS = 4
 _CONTEXT_TERMS = 16  # of each text
 
@@ -63,30 +65,19 @@ class PassageSearch:
             return []
         async with self._pool.connection() as conn:
             scope = await find_scope(
-                conn, audience, documents, query.embedding and table_for(query.embedding)
+                conn, audience, documents, table_for(query.embedding) if query.embedding else None
             )
         if not scope:
             return []
-        embedding, ids = query.embedding if scope.has_vectors else None, set[int]()
-        if embedding:
-            self._calibration = self._calibration or await Calibration.measure(self._vectors)
-            try:
-                ids.update(await self._store.nearest(embedding, scope, max(_BY_VECTOR, limit)))
-            except psycopg.errors.UndefinedTable:  # another process has changed the embedder
-                embedding = None
         if not is_english(query.text):
             query = replace(query, terms=query.terms + query_beginnings(query.terms))
         steering = [terms for text in context[:_CONTEXT_TEXTS] if (terms := _steering_terms(text))]
-
+        nearest, (ids, holders) = await asyncio.gather(
+            self._by_vector(query.embedding, scope, limit), self._by_words(query, steering, scope, limit)
+        )
+        ids.update(nearest)
+        embedding = query.embedding if nearest else None
         async with self._pool.connection() as conn:
-            found, holders = await _by_keyword(conn, scope, query.terms, max(_BY_KEYWORD, limit))
-            ids.update(found)
-            if steering:
-                # Along with the question's, so that a passage with both comes before those with either.
-                together = list(dict.fromkeys(sum(steering, _steering_terms(query.text))))
-                found, more = await _by_keyword(conn, scope, together, _BY_CONTEXT)
-                ids.update(found)
-                holders = more | holders
             if lenient:
                 ids.update(await _openings(conn, scope, limit))
             if not (candidates := await _describe(conn, ids, embedding)):
@@ -95,6 +86,28 @@ class PassageSearch:
             scores = {candidates[position].id: score for position, score in ranked}
             passages = await load_passages(conn, audience, list(scores)) if scores else []
         return [FoundPassage(passage, scores[passage.id]) for passage in passages]
+
+    async def _by_vector(self, embedding: Embedding | None, scope: Scope, limit: int) -> list[int]:
+        if not (embedding and scope.has_vectors):
+            return []
+        self._calibration = self._calibration or await Calibration.measure(self._vectors)
+        try:
+            return await self._store.nearest(embedding, scope, max(_BY_VECTOR, limit))
+        except psycopg.errors.UndefinedTable:  # another process has changed the embedder
+            return []
+
+    async def _by_words(
+        self, query: Query, steering: list[list[QueryTerm]], scope: Scope, limit: int
+    ) -> tuple[set[int], dict[QueryTerm, int]]:
+        async with self._pool.connection() as conn:
+            ids, holders = await _by_keyword(conn, scope, query.terms, max(_BY_KEYWORD, limit))
+            if not steering:
+                return set(ids), holders
+            # A follow-up's few words go along, so that a passage with both comes before those with either.
+            own = _steering_terms(query.text)
+            together = list(dict.fromkeys(sum(steering, own if len(own) <= _FOLLOW_UP_TERMS else [])))
+            more_ids, more_holders = await _by_keyword(conn, scope, together, _BY_CONTEXT)
+        return {*ids, *more_ids}, more_holders | holders
 
     def _rank(
         self,
@@ -108,7 +121,7 @@ class PassageSearch:
     ) -> list[tuple[int, float]]:
         def match(terms: list[QueryTerm]) -> Match:
             held = [candidate.terms for candidate in candidates]
-            return Match.of(terms, [holders[term] for term in terms], held, scope.passages)
+            return Match.of(terms, [holders[term] for term in terms], held, scope.weighed)
 
         topic = {variant for term in topic_of(query.terms) if term.weight == 1 for variant in term.variants}
         steers = [
@@ -138,20 +151,23 @@ async def _by_keyword(
     """The passages with the rarest of the terms, and how many hold each term."""
     if not terms:
         return [], {}
-    ((ids, holders),) = await fetch_rows(
-        conn,
+    cursor = await conn.execute(
         f"""
         with {keyword_matches("passages", "id", scope.condition("k"))}
         select array(select id from keyword_matches order by score desc, id limit %(count)s), {HOLDERS}
         """,
-        scope.params | keyword_params(terms, scope.passages) | {"count": count},
+        scope.params | keyword_params(terms, scope.weighed) | {"count": count},
+        prepare=False,  # the best plan depends on the scope
     )
+    ((ids, holders),) = await cursor.fetchall()
     return ids, dict(zip(terms, holders, strict=True))
 
 
 async def _openings(conn: Connection, scope: Scope, count: int) -> list[int]:
     """For a question like "what is this?", which shares nothing with the document that it is about."""
-    query = f"select id from passages p where {scope.condition('p')} order by version_id, id limit %(count)s"
+    query = (
+        "select id from passages where version_id = any(%(scope)s) order by version_id, id limit %(count)s"
+    )
     return [id for (id,) in await fetch_rows(conn, query, scope.params | {"count": count})]
 
 

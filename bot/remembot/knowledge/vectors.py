@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from langchain_postgres import PGEngine, PGVectorStore
 
 # Comparing with every vector in scope cannot miss one, and up to here it is about as fast as the index.
-EXACT_UP_TO = 10_000
+EXACT_UP_TO = 15_000
 _MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit
 _CONNECTIONS = 3
 _CREATING = 0x766563746F72
