@@ -17,6 +17,7 @@ from remembot.models.local_embedder import LocalEmbedder
 from remembot.privacy.access import Access
 from remembot.settings import Settings
 from remembot_adapters.app import open_installation, serve
+from remembot_adapters.roles import ROLES
 from tests.standins.model import prompt_of
 from tests.standins.telegram import MENTION, TOKEN, user
 from tests.waiting import until
@@ -88,7 +89,7 @@ class Bot:
         bot._platforms, bot._stack, bot._task = ["telegram"], AsyncExitStack(), None
         return bot
 
-    async def start(self, platforms=None, **settings):
+    async def start(self, platforms=None, roles=ROLES, **settings):
         """Settings given here stay for later starts."""
         self.settings |= settings
         self._platforms = platforms or self._platforms
@@ -103,7 +104,7 @@ class Bot:
         self.installation = await enter(open_installation(chosen))
         await self.installation.embedder.ready()
         self.access = Access(chosen.owners, chosen.allow)
-        self._task = asyncio.create_task(serve(self.installation, adapters, self.access))
+        self._task = asyncio.create_task(serve(self.installation, adapters, self.access, roles=roles))
         if "discord" in self._platforms:
             await self.discord.ready()
 

@@ -1,7 +1,7 @@
 """The one place that wires Remembot together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,10 +26,12 @@ from remembot.commands.privacy import PrivacyCommands
 from remembot.commands.registry import Commands
 from remembot.commands.remembering import RememberCommands
 from remembot.commands.usage import UsageCommands
-from remembot.contract import Adapter
+from remembot.contract import Adapter, SharedAdapter
+from remembot.db.backup_lock import yielding_to_restore
 from remembot.db.embedded import embedded_database
 from remembot.db.migrate import migrate
 from remembot.db.pool import Pool, open_pool
+from remembot.health import Pulse
 from remembot.knowledge.chunks import ReadOptions
 from remembot.knowledge.ingest import Ingester
 from remembot.knowledge.library import Library, open_library
@@ -38,10 +40,18 @@ from remembot.knowledge.refreshing import Refresher
 from remembot.knowledge.web.fetching import Network
 from remembot.memory.checkpoints import GuardedSaver
 from remembot.memory.consolidation import Consolidator
+from remembot.metrics import counting_errors
 from remembot.models.chat import Models, open_models
 from remembot.models.embedder import Embedder, open_embedder
 from remembot.models.errors import EmbedderError
 from remembot.monitor import Monitor
+from remembot.operating.erasing import Eraser
+from remembot.operating.failures import Failures
+from remembot.operating.figures import Figures
+from remembot.operating.global_library import GlobalLibrary
+from remembot.operating.permissions import Permissions
+from remembot.operating.sign_in import Sessions
+from remembot.peers import DatabasePeers, tidy_paces
 from remembot.privacy.access import Access
 from remembot.processes import Registration
 from remembot.search.vectors import Vectors
@@ -52,9 +62,18 @@ from remembot.work.admission import Admission
 from remembot.work.background import Background
 from remembot.work.intake import StoringIntake
 from remembot.work.outbox import Outbox
-from remembot.work.queue import BACKGROUND, RESPOND, Queue
+from remembot.work.queue import BACKGROUND, RESPOND, Handler, Queue
 from remembot.work.responder import Responder
-from remembot.work.scheduler import run_scheduler
+from remembot.work.scheduler import Tick, run_scheduler
+from remembot.work.watching import WorkerWatch, watched_tick
+from remembot_adapters.roles import GATEWAY, ROLES, SCHEDULER, WORKER
+from remembot_adapters.together import Part, run_together
+from remembot_adapters.web.console.guard import Guard
+from remembot_adapters.web.console.jobs import job_routes
+from remembot_adapters.web.console.knowledge import KnowledgePages
+from remembot_adapters.web.console.overview import overview_routes
+from remembot_adapters.web.console.people import PeoplePages
+from remembot_adapters.web.console.site import mount_console
 from remembot_adapters.web.health import health_routes
 from remembot_adapters.web.server import open_server
 
@@ -95,6 +114,10 @@ class Installation:
         )
 
     @property
+    def global_library(self) -> GlobalLibrary:
+        return GlobalLibrary(self.pool, self.vectors, self.library, self.ingester)
+
+    @property
     def consolidator(self) -> Consolidator | None:
         model = self.models.background
         return Consolidator(self.pool, model, self.vectors) if model else None
@@ -116,6 +139,7 @@ async def open_installation(settings: Settings) -> AsyncIterator[Installation]:
             url = settings.database_url.get_secret_value()
         else:
             url = await stack.enter_async_context(embedded_database(settings.data_dir, settings.postgres_bin))
+        await stack.enter_async_context(yielding_to_restore(url))
         embedder = await stack.enter_async_context(open_embedder(settings))
         await migrate(url)
         pool = await stack.enter_async_context(open_pool(url, _CONNECTIONS))
@@ -138,11 +162,62 @@ async def _store_counts(pool: Pool, meter: Meter) -> None:
 
 
 async def serve(
-    installation: Installation, adapters: Sequence[Adapter], access: Access, *, http: bool = True
+    installation: Installation,
+    adapters: Sequence[Adapter],
+    access: Access,
+    *,
+    roles: Collection[str] = ROLES,
+    routes: Sequence[web.RouteDef] = (),
+    http: bool = True,
 ) -> None:
-    """Runs adapters, workers and scheduler until cancelled, until one fails, or until an adapter's input ends."""
-    settings, pool, vectors = installation.settings, installation.pool, installation.vectors
-    queue = Queue(pool)
+    """Plays these roles until cancelled, until a part fails, or until an adapter's input ends."""
+    settings, pool = installation.settings, installation.pool
+    queue, monitor = Queue(pool), Monitor(pool)
+    commands = _commands(installation, queue, access)
+    background = _background(installation, queue)
+    for adapter in adapters:
+        if isinstance(adapter, SharedAdapter):
+            adapter.join(DatabasePeers(pool, adapter.lane))
+            monitor.pulses |= adapter.pulses if GATEWAY in roles else {}
+    async with AsyncExitStack() as stack:
+        parts: list[Part] = []
+        if http:
+            stack.enter_context(counting_errors())
+            site = _site(installation, access, queue, monitor)
+            site.add_routes(routes if GATEWAY in roles else ())
+            address = await stack.enter_async_context(
+                open_server(site, settings.http_host, settings.http_port)
+            )
+            parts.append(monitor.run(Registration(roles, address)))
+        ticks: dict[Tick, float] = {installation.meter.flush: FLUSH_SECONDS}
+        if SCHEDULER in roles:
+            monitor.pulses["scheduler"] = pulse = Pulse()
+            ticks |= {
+                watched_tick(
+                    background.enqueue_due, settings.consolidate_every, pulse
+                ): settings.consolidate_every,
+                background.enqueue_tidying: _TIDY_SECONDS,
+                tidy_paces: _TIDY_SECONDS,
+            }
+        parts += [run_scheduler(pool, ticks), _watch_embedder(installation.embedder)]
+        if WORKER in roles:
+            agent = _agent(installation, commands)
+            parts.append(
+                _worker(queue, monitor, BACKGROUND, background.handlers, _BACKGROUND_JOBS_AT_ONCE, 0)
+            )
+            for adapter in adapters:
+                handlers = {RESPOND: Responder(pool, agent, commands, adapter.sender).respond}
+                parts.append(_worker(queue, monitor, adapter.lane, handlers, _TURNS_AT_ONCE, _GRACE_SECONDS))
+        if GATEWAY in roles:
+            admission = Admission(access, installation.limits, commands)
+            for adapter in adapters:
+                parts.append(adapter.listen(StoringIntake(pool, queue, admission, commands, adapter.lane)))
+        # With the database gone a worker cannot hand its jobs back. Another rescues them.
+        await run_together(parts, 2 * _GRACE_SECONDS)
+
+
+def _commands(installation: Installation, queue: Queue, access: Access) -> Commands:
+    settings, vectors = installation.settings, installation.vectors
     definitions = [
         *RememberCommands(vectors).definitions,
         *BrowseCommands(vectors).definitions,
@@ -156,70 +231,49 @@ async def serve(
         *administering.DEFINITIONS,
         *OwnerCommands(access).definitions,
     ]
-    commands = Commands(pool, access, definitions)
-    agent = _agent(installation, commands)
-    background = Background(
-        pool,
+    return Commands(installation.pool, access, definitions)
+
+
+def _background(installation: Installation, queue: Queue) -> Background:
+    return Background(
+        installation.pool,
         queue,
-        vectors,
+        installation.vectors,
         installation.library,
         installation.refresher,
         installation.consolidator,
-        settings.consolidate_idle,
-        settings.transcript_days,
+        installation.settings.consolidate_idle,
+        installation.settings.transcript_days,
     )
-    parts = [
-        _watch_embedder(installation.embedder),
-        queue.work([BACKGROUND], background.handlers, concurrency=_BACKGROUND_JOBS_AT_ONCE, grace_seconds=0),
-        run_scheduler(
-            pool,
-            {
-                background.enqueue_due: settings.consolidate_every,
-                background.enqueue_tidying: _TIDY_SECONDS,
-                installation.meter.flush: FLUSH_SECONDS,
-            },
-        ),
-    ]
-    for adapter in adapters:
-        handlers = {RESPOND: Responder(pool, agent, commands, adapter.sender).respond}
-        parts.append(
-            queue.work([adapter.lane], handlers, concurrency=_TURNS_AT_ONCE, grace_seconds=_GRACE_SECONDS)
-        )
-        parts.append(
-            adapter.listen(
-                StoringIntake(
-                    pool, queue, Admission(access, installation.limits, commands), commands, adapter.lane
-                )
-            )
-        )
-    async with AsyncExitStack() as stack:
-        if http:
-            monitor = Monitor(pool)
-            site = _site(installation, access, monitor)
-            address = await stack.enter_async_context(
-                open_server(site, settings.http_host, settings.http_port)
-            )
-            parts.append(monitor.run(Registration(["gateway", "worker", "scheduler"], address)))
-        await _run_together(parts)
 
 
-def _site(installation: Installation, access: Access, monitor: Monitor) -> web.Application:
-    """Everything served over HTTP. Mount a sub-application here, with `site.add_subapp`."""
+def _worker(
+    queue: Queue,
+    monitor: Monitor,
+    lane: str,
+    handlers: Mapping[str, Handler],
+    at_once: int,
+    grace_seconds: float,
+) -> Part:
+    watch = WorkerWatch(lane, at_once)
+    monitor.pulses[f"{lane} worker"] = watch.pulse
+    monitor.checks.append(watch.check)
+    return queue.work([lane], watch.watched(handlers), concurrency=at_once, grace_seconds=grace_seconds)
+
+
+def _site(installation: Installation, access: Access, queue: Queue, monitor: Monitor) -> web.Application:
+    settings, pool = installation.settings, installation.pool
     site = web.Application()
-    site.add_routes(health_routes(monitor))
+    site.add_routes(health_routes(monitor, pool))
+    failures = Failures(pool, queue)
+    pages = [
+        *overview_routes(Figures(pool), failures),
+        *KnowledgePages(installation.global_library).routes,
+        *PeoplePages(Permissions(pool, access, installation.limits), Eraser(pool)).routes,
+        *job_routes(failures),
+    ]
+    mount_console(site, Guard(Sessions(pool), settings.http_host, settings.console_url), pages)
     return site
-
-
-async def _run_together(parts: Sequence[Coroutine[None, None, None]]) -> None:
-    tasks = [asyncio.create_task(part) for part in parts]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
-    finally:
-        for task in tasks:
-            task.cancel()
-        # With the database gone a worker cannot hand its jobs back. They are rescued at the next start.
-        await asyncio.wait(tasks, timeout=2 * _GRACE_SECONDS)
 
 
 def _agent(installation: Installation, commands: Commands) -> Agent:

@@ -1,11 +1,13 @@
 """What the core and an adapter say to each other. Nothing here knows a platform."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
+
+from remembot.health import Pulse
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,15 @@ class CommandInfo:
     takes_file: bool = False
 
 
+@dataclass(frozen=True)
+class LastHeard:
+    chat: Chat
+    """As it was then."""
+    time: datetime
+    id: str | None
+    """The platform's id of what was heard at that time, if known."""
+
+
 class Intake(Protocol):
     """The core, as an adapter's receiving half sees it. Calls wait out a database outage."""
 
@@ -146,6 +157,12 @@ class Intake(Protocol):
 
     async def move_chat(self, old: str, new: str) -> None:
         """Reports that the platform gave a chat a new key."""
+
+    async def mark_heard(self, latest: Mapping[str, tuple[str, datetime]]) -> None:
+        """Reports, by chat, the id and time up to which everything has been handed over."""
+
+    async def last_heard(self, most: int) -> Sequence[LastHeard]:
+        """Where to read on after downtime, in the chats most recently active, the latest first."""
 
 
 @dataclass(frozen=True)
@@ -216,6 +233,51 @@ class Adapter(Protocol):
 
     async def listen(self, intake: Intake) -> None:
         """Receives until cancelled or until input ends. Rides out outages; raises `SetupError` if it cannot."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    """At most `calls`, up to 64, in any `seconds`. Limits with the same key count the same calls."""
+
+    key: str
+    calls: int
+    seconds: float
+    queues: bool = False
+    """When it is full, book the next free moment instead of refusing."""
+
+
+class Peers(Protocol):
+    """What an adapter shares with its copies in other processes."""
+
+    async def lead(
+        self, office: str, work: Callable[[], Coroutine[None, None, None]], on_standby: Callable[[], None]
+    ) -> None:
+        """Runs `work` whenever this process holds the office, and cancels it when that is lost."""
+
+    async def book(self, limits: Sequence[Limit]) -> tuple[bool, float]:
+        """Whether a call is booked, and the seconds to wait before making it, or else before asking again."""
+
+    async def keep_piece(self, chat: str, id: int, payload: str) -> None:
+        """Stores part of a message whose other parts may come to any process."""
+
+    async def pieces(self, chat: str) -> Sequence[str]:
+        """In the order of their ids."""
+
+    async def chats_with_pieces(self, quiet_seconds: float) -> Sequence[str]: ...
+
+    async def drop_pieces(self, chat: str, ids: Collection[int]) -> None: ...
+
+
+@runtime_checkable
+class SharedAdapter(Adapter, Protocol):
+    """An adapter that any number of processes may run at once."""
+
+    @property
+    def pulses(self) -> Mapping[str, Pulse]:
+        """Of its receiving half, by name."""
+
+    def join(self, peers: Peers) -> None:
+        """Called before it listens or sends."""
 
 
 def parse_command(text: str) -> Command | None:

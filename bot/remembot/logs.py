@@ -1,9 +1,11 @@
 """Logging that cannot carry a secret or anyone's words."""
 
+import json
 import logging
 import sys
 import traceback
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 
@@ -13,13 +15,28 @@ class DiscreetFormatter(logging.Formatter):
         self._secrets = [secret for secret in secrets if len(secret) >= 8]
 
     def format(self, record: logging.LogRecord) -> str:
-        line = super().format(record)
+        return self._redacted(super().format(record))
+
+    def _redacted(self, line: str) -> str:
         for secret in self._secrets:
             line = line.replace(secret, "[secret]")
         return line
 
     def formatException(self, ei: Any) -> str:
         return describe(ei[1]) if ei[1] else ""
+
+
+class JsonFormatter(DiscreetFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": self._redacted(record.getMessage()),
+        }
+        if record.exc_info:
+            entry["exception"] = self._redacted(self.formatException(record.exc_info))
+        return json.dumps(entry)
 
 
 def describe(error: BaseException) -> str:
@@ -43,9 +60,9 @@ class _CurrentStderr:
         sys.stderr.flush()
 
 
-def configure_logging(level: str, secrets: Iterable[str]) -> None:
+def configure_logging(level: str, secrets: Iterable[str], *, as_json: bool = False) -> None:
     handler = logging.StreamHandler(_CurrentStderr())
-    handler.setFormatter(DiscreetFormatter(secrets))
+    handler.setFormatter(JsonFormatter(secrets) if as_json else DiscreetFormatter(secrets))
     # Below WARNING, libraries log request URLs and payloads. So the level applies to our loggers alone.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)

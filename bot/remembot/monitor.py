@@ -34,11 +34,12 @@ class Monitor:
     def parts(self) -> dict[str, Health]:
         # Every part waits out a database outage, and a restart would not end one.
         excused_until = self._last_outage if self.database.ok else time.monotonic()
-        return {name: pulse.health(excused_until) for name, pulse in self.pulses.items()}
+        parts = {name: pulse.health(excused_until) for name, pulse in self.pulses.items()}
+        return parts | {"database": self.database}
 
     @property
     def healthy(self) -> bool:
-        return all(part.ok for part in self.parts().values())
+        return all(part.ok for name, part in self.parts().items() if name != "database")
 
     @property
     def ready(self) -> bool:

@@ -114,9 +114,12 @@ class Settings(BaseSettings):
 
     telegram_token: Token | None = Field(None, validation_alias="TELEGRAM_BOT_TOKEN")
     telegram_api_url: HttpUrl = "https://api.telegram.org"
+    telegram_webhook_url: HttpUrl | None = None
     discord_token: Token | None = Field(None, validation_alias="DISCORD_BOT_TOKEN")
     discord_api_url: HttpUrl | None = None
     discord_gateway_url: WebSocketUrl | None = None
+    discord_shards: int = Field(1, ge=1, le=4096)
+    discord_shard_ids: str | None = None
 
     openai_key: Token | None = Field(None, validation_alias="OPENAI_API_KEY")
     openai_url: HttpUrl | None = Field(None, validation_alias="OPENAI_BASE_URL")
@@ -153,7 +156,9 @@ class Settings(BaseSettings):
 
     http_host: str = Field("127.0.0.1", min_length=1)
     http_port: int = Field(8321, ge=0, le=65535)
+    console_url: HttpUrl | None = None
     log_level: LogLevel = "INFO"
+    log_json: bool = False
 
     @classmethod
     def settings_customise_sources(

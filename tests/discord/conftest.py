@@ -46,6 +46,12 @@ class RecordingIntake:
     async def set_open_channels(self, server, keys):
         self.open_channels[server] = set(keys)
 
+    async def mark_heard(self, latest):
+        pass
+
+    async def last_heard(self, most):
+        return []
+
     async def next(self):
         await until(lambda: len(self.accepted) > self.taken, "something to be accepted")
         self.taken += 1

@@ -394,9 +394,11 @@ class Discord(Server):
         self.general, self.random = Channel(self, "general"), Channel(self, "random")
         self.staff = Channel(self, "staff", overwrites=[overwrite(self.guild_id, view=False)])
         self.everyone_can_view = self.content_intent = True
+        self.interactions_endpoint = None
         self.requests, self.violations = [], []
         self._refusals, self._nonces = [], {}
-        self._socket, self._sequence = None, itertools.count(1)
+        self.shards, self.resumable = 1, True
+        self._sockets, self._sequence = {}, itertools.count(1)
 
     async def __aexit__(self, error_type, *rest):
         await super().__aexit__(error_type, *rest)
@@ -417,7 +419,10 @@ class Discord(Server):
 
     @property
     def connected(self):
-        return self._socket is not None and not self._socket.closed
+        return len([socket for socket in self._sockets.values() if not socket.closed]) == self.shards
+
+    def shard_of(self, guild_id):
+        return (int(guild_id or 0) >> 22) % self.shards
 
     async def ready(self):
         await until(lambda: self.connected, "the bot to connect to Discord", 60)
@@ -460,8 +465,9 @@ class Discord(Server):
         self._refusals += [(request, Refusal(status, code, **rate_limit)) for _ in range(times)]
 
     async def close_gateway(self, code):
-        socket, self._socket = self._socket, None
-        await socket.close(code=code)
+        sockets, self._sockets = self._sockets, {}
+        for socket in sockets.values():
+            await socket.close(code=code)
 
     def keep(self, message):
         self.messages[message.id] = message
@@ -469,9 +475,11 @@ class Discord(Server):
 
     async def dispatch(self, name, data, socket=None):
         """Like Discord, it drops what happens while the bot is away."""
-        if socket is not None or self.connected:
+        if socket is None:
+            socket = self._sockets.get(self.shard_of(data.get("guild_id")))
+        if socket is not None and not socket.closed:
             event = {"op": 0, "t": name, "s": next(self._sequence), "d": data}
-            await (self._socket if socket is None else socket).send_json(event)
+            await socket.send_json(event)
 
     def routes(self):
         return [
@@ -511,23 +519,31 @@ class Discord(Server):
                         bits & CONTENT_INTENT and not self.content_intent
                     ):
                         await socket.close(code=4014)
-                    case {"op": 2}:
-                        await self._welcome(socket)
-                        self._socket = socket
-                    case {"op": 6}:
+                    case {"op": 2, "d": identity}:
+                        shard, count = identity.get("shard", (0, 1))
+                        if count != self.shards:
+                            await socket.close(code=4010)
+                        else:
+                            await self._welcome(socket, shard)
+                            self._sockets[shard] = socket
+                    case {"op": 6} if not self.resumable:
+                        await socket.send_json({"op": 9, "d": False})
+                    case {"op": 6, "d": {"session_id": session}}:
                         await self.dispatch("RESUMED", {}, socket)
-                        self._socket = socket
+                        self._sockets[int(session.partition("-")[0])] = socket
         finally:
-            if self._socket is socket:
-                self._socket = None
+            self._sockets = {shard: each for shard, each in self._sockets.items() if each is not socket}
         return socket
 
     def _everyone(self):
         return {"id": self.guild_id, "name": "@everyone", "permissions": str(VIEW * self.everyone_can_view)}
 
-    async def _welcome(self, socket):
-        session = {"session_id": snowflake(), "resume_gateway_url": self.settings["discord_gateway_url"]}
-        guilds = [{"id": self.guild_id, "unavailable": True}]
+    async def _welcome(self, socket, shard):
+        session = {
+            "session_id": f"{shard}-{snowflake()}",
+            "resume_gateway_url": self.settings["discord_gateway_url"],
+        }
+        guilds = [{"id": self.guild_id, "unavailable": True}] * (shard == self.shard_of(self.guild_id))
         await self.dispatch("READY", session | {"user": self.bot.payload(), "guilds": guilds}, socket)
         own_role = {"id": self.role_id, "name": "Remembot", "managed": True, "tags": {"bot_id": self.bot.id}}
         rooms = [channel for channel in self.channels.values() if channel.type != DM]
@@ -541,7 +557,8 @@ class Discord(Server):
             "threads": [room.payload() for room in rooms if room.parent],
             "members": [self.bot.membership() | {"user": self.bot.payload()}],
         }
-        await self.dispatch("GUILD_CREATE", guild, socket)
+        if guilds:
+            await self.dispatch("GUILD_CREATE", guild, socket)
 
     async def _rest(self, request):
         path = request.match_info["path"].split("/")
@@ -574,6 +591,7 @@ class Discord(Server):
                     "verify_key": "",
                 }
                 terms = {"bot_public": False, "bot_require_code_grant": False, "owner": self.bot.payload()}
+                terms["interactions_endpoint_url"] = self.interactions_endpoint
                 return about | terms | {"flags": self.content_intent << 19}
             case "PUT", "applications", self.bot.id, "commands":
                 check_commands(body)

@@ -19,7 +19,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from aiohttp import web
+from aiohttp import ClientSession, web
 
 from tests.standins import telegram_rules as rules
 from tests.standins.server import Server, json_response
@@ -207,6 +207,7 @@ class Telegram(Server):
         self._statuses = {}
         self.webhook = False
         self.token = TOKEN
+        self.privacy_mode = False
         self.next_update_id = 1000
         self._chats, self._upgraded, self._presses = {}, {}, set()
         self._posts = defaultdict(dict)
@@ -253,6 +254,17 @@ class Telegram(Server):
 
     async def all_confirmed(self):
         await until(lambda: not self.unconfirmed, "the bot to confirm its updates")
+
+    async def deliver(self, *addresses):
+        """Posts the waiting updates to the webhook, at each of these servers in turn, until one is refused."""
+        headers = {"X-Telegram-Bot-Api-Secret-Token": self.called("setWebhook")[-1]["secret_token"]}
+        async with ClientSession(headers=headers) as session:
+            for update, address in zip(list(self.unconfirmed), itertools.cycle(addresses)):
+                async with session.post(f"{address}/telegram", json=update) as response:
+                    if not response.ok:
+                        return response.status
+                self.unconfirmed.remove(update)
+        return 200
 
     def refuse(self, status, description, methods=_WRITES, times=1, after=0, **parameters):
         """Refuses the next sends and edits, or the `methods` named, once `after` have gone through."""
@@ -328,7 +340,7 @@ class Telegram(Server):
     def _answer(self, method, given):
         match method:
             case "getMe":
-                return BOT | {"can_read_all_group_messages": True}
+                return BOT | {"can_read_all_group_messages": not self.privacy_mode}
             case "getFile":
                 if (id := given["file_id"]) not in self.files:
                     raise Refusal(400, "Bad Request: invalid file_id")
@@ -339,6 +351,14 @@ class Telegram(Server):
                 require(given["chat_id"] < 0 < given["user_id"], "a member is a user in a group")
                 status = self._statuses.get((given["chat_id"], given["user_id"]), "member")
                 return {"status": status, "user": user(given["user_id"], "Someone")}
+            case "setWebhook":
+                require(re.fullmatch(r"[-\w]{1,256}", given["secret_token"], re.ASCII), "a bad secret token")
+                if not given["url"].startswith("https://"):
+                    raise Refusal(400, "Bad Request: bad webhook: An HTTPS URL must be provided for webhook")
+                self.webhook = given["url"]
+            case "getWebhookInfo":
+                waiting = {"pending_update_count": len(self.unconfirmed), "has_custom_certificate": False}
+                return waiting | {"url": self.webhook or ""}
             case "deleteWebhook":
                 require(not given.get("drop_pending_updates"), "pending updates would be lost")
                 self.webhook = False

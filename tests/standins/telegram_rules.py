@@ -7,6 +7,8 @@ _SEND = "chat_id! message_thread_id reply_parameters reply_markup disable_notifi
 PARAMETERS = {
     "getMe": "",
     "getUpdates": "offset limit timeout allowed_updates",
+    "setWebhook": "url! secret_token! allowed_updates! max_connections",
+    "getWebhookInfo": "",
     "deleteWebhook": "drop_pending_updates",
     "setMyCommands": "commands! scope language_code",
     "sendMessage": f"{_SEND} text! entities link_preview_options",

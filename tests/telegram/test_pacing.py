@@ -33,7 +33,7 @@ async def test_limits_are_used_in_full_and_never_passed(clock, chats, calls, sec
 async def test_previews_leave_room_for_answers(clock):
     pacer, previews = Pacer(enabled=True), 0
     while clock() < 40:
-        previews += pacer.take_spare(-1)
+        previews += await pacer.take_spare(-1)
         await asyncio.sleep(1)
     for _ in range(3):
         await pacer.take(-1)
@@ -45,7 +45,7 @@ async def test_without_pacing_only_a_hold_delays(clock):
     pacer.hold(1, 7)
     for _ in range(100):
         await pacer.take(-1)
-    assert (clock(), pacer.take_signal(1), pacer.take_spare(1)) == (0, False, False)
+    assert (clock(), await pacer.take_signal(1), await pacer.take_spare(1)) == (0, False, False)
     await pacer.take(1)
     assert clock() == 7
 

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from remembot_adapters.roles import parse_roles
+
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -13,11 +15,23 @@ def _parser() -> argparse.ArgumentParser:
         "when a platform's token is set, and otherwise `chat`. Settings come from the environment or .env.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(handler="serving:default")
+    parser.set_defaults(handler="backup:across_restores", serve="default")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     command = partial(_command, commands)
 
-    command("run", "serving:run", "run the bot on Discord and Telegram")
+    command("setup", "setup:setup", "choose a model and connect Telegram or Discord, question by question")
+    doctor = command("doctor", "doctor:doctor", "check the installation, and say how to mend what is wrong")
+    doctor.add_argument("--json", action="store_true", help="print the findings as JSON")
+    command("run", "backup:across_restores", "run the bot on Discord and Telegram")
+    commands.choices["run"].set_defaults(serve="run")
+    commands.choices["run"].add_argument(
+        "--role",
+        dest="roles",
+        action="extend",
+        type=parse_roles,
+        metavar="ROLE",
+        help="gateway, worker or scheduler; repeat it or use commas (default: all)",
+    )
     chat = command("chat", "serving:chat", "talk to the bot in this terminal, or pipe lines to it")
     chat.add_argument("--name", default="local", help="who you are: each name has its own chat and memory")
     command(
@@ -39,7 +53,10 @@ def _parser() -> argparse.ArgumentParser:
     recall.add_argument("--json", action="store_true", help="print a line of JSON for each question")
     recall.add_argument("question", nargs="*", metavar="QUESTION", help="default: each line of the input")
 
+    console = command("console", "console:link", "print a one-time link to the running bot's web console")
+    console.add_argument("--sign-out", action="store_true", help="instead, end every session and unused link")
     _docs_commands(command("docs", "", "manage the documents that everyone may ask about"))
+    _backup_commands(commands)
     database = command("db", "", "the database").add_subparsers(required=True, metavar="COMMAND")
     database.add_parser("url", help="print a connection string for the running database").set_defaults(
         handler="database:url"
@@ -78,6 +95,32 @@ def _docs_commands(docs: argparse.ArgumentParser) -> None:
     command("sync", "docs:sync", "take in what is new or changed, and remove what is gone")
 
 
+def _backup_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    backup = _command(commands, "backup", "backup:backup", "write a snapshot of the database to a file")
+    restore = _command(commands, "restore", "backup:restore", "load a backup into this installation")
+    key = backup.add_mutually_exclusive_group()
+    key.add_argument(
+        "--recipient",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="encrypt to this age or SSH public key",
+    )
+    key.add_argument("--passphrase", action="store_true", help="encrypt with a passphrase, asked for")
+    key.add_argument("--passphrase-file", metavar="PATH", help="encrypt with this file's first line")
+    backup.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    restore.add_argument(
+        "--identity", action="append", default=[], metavar="PATH", help="a file with the private key"
+    )
+    restore.add_argument("--passphrase-file", metavar="PATH", help="default: asked for, if one is needed")
+    restore.add_argument("--replace", action="store_true", help="discard the data that is here")
+    restore.add_argument(
+        "--answer-queued", action="store_true", help="answer the messages that were waiting at the backup"
+    )
+    for subparser in (backup, restore):
+        subparser.add_argument("file", metavar="FILE")
+
+
 def _columns(text: str) -> tuple[str, ...]:
     names = tuple(name.strip() for name in text.replace("，", ",").split(","))
     if not all(names):
@@ -102,6 +145,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         print("remembot", version("remembot"))
         return
     try:
+        if arguments.handler in ("setup:setup", "doctor:doctor"):
+            from remembot_adapters.setup.standalone import run
+
+            sys.exit(run(arguments))
         from remembot_adapters.cli.process import execute
 
         sys.exit(execute(arguments))

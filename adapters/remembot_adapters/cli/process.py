@@ -29,7 +29,7 @@ def execute(arguments: Namespace) -> int:
     try:
         settings = load_settings()
         secrets = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-        configure_logging(settings.log_level, secrets)
+        configure_logging(settings.log_level, secrets, as_json=settings.log_json)
         module, _, name = arguments.handler.partition(":")
         handler: Handler = getattr(importlib.import_module(f"remembot_adapters.cli.{module}"), name)
         with asyncio.Runner(loop_factory=_new_loop) as runner:

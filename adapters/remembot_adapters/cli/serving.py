@@ -6,46 +6,56 @@ import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
+from aiohttp import web
+
 from remembot.contract import Adapter
 from remembot.errors import SetupError
 from remembot.privacy.access import Access
 from remembot.settings import Settings
 from remembot_adapters.app import open_installation, serve
+from remembot_adapters.roles import GATEWAY, ROLES, SCHEDULER
 
 log = logging.getLogger(__name__)
 
 
 async def default(settings: Settings, arguments: Namespace) -> None:
+    from remembot_adapters.setup.offer import offer_setup
+
+    settings = await offer_setup(settings)
     if settings.telegram_token or settings.discord_token:
         await run(settings, arguments)
     else:
         await chat(settings, Namespace(name="local"))
 
 
-async def run(settings: Settings, _arguments: Namespace) -> None:
+async def run(settings: Settings, arguments: Namespace) -> None:
+    roles = [role for role in ROLES if role in (getattr(arguments, "roles", None) or ROLES)]
     async with AsyncExitStack() as stack:
-        adapters = await _connect(stack, settings)
+        adapters, routes = ([], []) if roles == [SCHEDULER] else await _connect(stack, settings)
         installation = await stack.enter_async_context(open_installation(settings))
         access = Access(settings.owners, settings.allow)
         async with installation.pool.connection() as conn:
-            if code := await access.issue_claim_code(conn):
+            if GATEWAY in roles and (code := await access.issue_claim_code(conn)):
                 print(
                     f"No owner yet. To become the owner, send the bot this code in private: {code}",
                     file=sys.stderr,
                 )
         if not installation.models.answering:
             log.warning("No model is set, so questions get search results. Set REMEMBOT_MODEL")
-        log.info("Running on %s", " and ".join(adapter.lane for adapter in adapters))
+        lanes = " and ".join(adapter.lane for adapter in adapters)
+        log.info("Running as %s%s", ", ".join(roles), lanes and f" on {lanes}")
         gc.freeze()  # what start-up made lives for ever, so the collector need not walk it again
-        await serve(installation, adapters, access)
+        await serve(installation, adapters, access, roles=roles, routes=routes)
 
 
-async def _connect(stack: AsyncExitStack, settings: Settings) -> list[Adapter]:
+async def _connect(stack: AsyncExitStack, settings: Settings) -> tuple[list[Adapter], list[web.RouteDef]]:
     adapters: list[Adapter] = []
+    routes: list[web.RouteDef] = []
     if settings.telegram_token:
         from remembot_adapters import telegram
 
-        adapters.append(await stack.enter_async_context(telegram.connect(settings)))
+        adapters.append(adapter := await stack.enter_async_context(telegram.connect(settings)))
+        routes += adapter.routes
     if settings.discord_token:
         from remembot_adapters import discord
 
@@ -54,7 +64,7 @@ async def _connect(stack: AsyncExitStack, settings: Settings) -> list[Adapter]:
         raise SetupError(
             "No platform is set. Set TELEGRAM_BOT_TOKEN or DISCORD_BOT_TOKEN, or use `remembot chat`."
         )
-    return adapters
+    return adapters, routes
 
 
 async def chat(settings: Settings, arguments: Namespace) -> None:

@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
 
 import aiohttp
 import discord
@@ -12,47 +11,68 @@ import yarl
 from discord.gateway import DiscordWebSocket
 from discord.http import HTTPClient, Route
 
-from remembot.contract import Adapter, Intake
+from remembot.contract import Intake, Limit, Peers
 from remembot.errors import SetupError
+from remembot.health import Pulse
 from remembot.settings import Settings
 from remembot_adapters.discord import slash, startup
 from remembot_adapters.discord.receiving import Receiver
 from remembot_adapters.discord.rest import Rest
 from remembot_adapters.discord.sending import PACED, UNPACED, DiscordSender
+from remembot_adapters.discord.shards import Shard, chosen_shards
+from remembot_adapters.pacing import take_turn
+from remembot_adapters.together import run_together
 
 # A longer rate limit is left to the queue's retry, so that it does not hold a worker.
 _LONGEST_RATE_LIMIT_SECONDS = 30
+_IDENTIFY = Limit("identify", 1, 5.5, queues=True)
 
 
-@dataclass(frozen=True)
 class DiscordAdapter:
-    sender: DiscordSender
-    rest: Rest
-    token: str = field(repr=False)
-    lane: str = "discord"
+    lane = "discord"
+
+    def __init__(self, rest: Rest, token: str, shards: Sequence[Shard], *, paced: bool) -> None:
+        self._rest = rest
+        self._token = token
+        self._shards = shards
+        self._paced = paced
+        self._peers: Peers | None = None
+        self.sender = DiscordSender(rest, PACED if paced else UNPACED)
+        self.pulses = {shard.name: Pulse(within=120 + shard.count * _IDENTIFY.seconds) for shard in shards}
+
+    def join(self, peers: Peers) -> None:
+        self._peers = peers
+        self._rest.peers = peers if self._paced else None
 
     async def listen(self, intake: Intake) -> None:
-        await slash.register(self.rest, intake.commands)
-        # A client of its own, because closing one ends its REST session, and replies may still be going out.
-        await Receiver(intake, self.sender).listen(self.token)
+        await slash.register(self._rest, intake.commands)
+        # A client for each shard: discord.py's sharded one reconnects them one after another, without resuming.
+        # None is the sender's, because closing one ends its REST session, and replies may still be going out.
+        await run_together(self._listen_on(shard, intake) for shard in self._shards)
+
+    async def _listen_on(self, shard: Shard, intake: Intake) -> None:
+        if self._peers and shard.count > 1:
+            await take_turn(self._peers, _IDENTIFY)
+        await Receiver(intake, self.sender, self._rest, shard, self.pulses[shard.name]).listen(self._token)
 
 
 @asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[Adapter]:
+async def connect(settings: Settings) -> AsyncIterator[DiscordAdapter]:
     if settings.discord_token is None:
         raise SetupError(startup.WRONG_TOKEN)
     token = settings.discord_token.get_secret_value()
-    _configure_library(settings)
+    shards = chosen_shards(settings.discord_shards, settings.discord_shard_ids)
+    configure_library(settings)
     async with AsyncExitStack() as stack:
         http = HTTPClient(asyncio.get_running_loop(), max_ratelimit_timeout=_LONGEST_RATE_LIMIT_SECONDS)
         stack.push_async_callback(http.close)
         application_id = await startup.log_in(http, token)
         rest = Rest(http, await stack.enter_async_context(aiohttp.ClientSession()), application_id)
         stack.push_async_callback(rest.close)
-        yield DiscordAdapter(DiscordSender(rest, PACED if settings.rate_limits else UNPACED), rest, token)
+        yield DiscordAdapter(rest, token, shards, paced=settings.rate_limits)
 
 
-def _configure_library(settings: Settings) -> None:
+def configure_library(settings: Settings) -> None:
     """discord.py keeps all of this per process."""
     if settings.discord_api_url:
         Route.BASE = settings.discord_api_url.rstrip("/")

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import traceback
-from collections.abc import Collection, Coroutine
+from collections.abc import AsyncIterator, Collection, Coroutine
 from dataclasses import replace
 from typing import Any, cast
 from weakref import WeakValueDictionary
@@ -13,9 +13,12 @@ import discord
 
 from remembot.contract import Chat, Command, Intake, Press, Text
 from remembot.errors import SetupError
+from remembot.health import Pulse
 from remembot_adapters.discord import slash, startup, translating
-from remembot_adapters.discord.rest import NETWORK_ERRORS, Json
+from remembot_adapters.discord.catching_up import Gaps, Marks
+from remembot_adapters.discord.rest import NETWORK_ERRORS, Json, Rest
 from remembot_adapters.discord.sending import DiscordSender
+from remembot_adapters.discord.shards import Shard
 from remembot_adapters.discord.starters import Starters
 from remembot_adapters.discord.translating import key
 from remembot_adapters.discord.visibility import open_channel_ids
@@ -23,6 +26,8 @@ from remembot_adapters.discord.visibility import open_channel_ids
 log = logging.getLogger(__name__)
 
 _INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+RECONNECT_SECONDS = 60.0
+_CONNECTED = "connected"
 _SUGGEST_SECONDS = 2.5
 _DRAIN_SECONDS = 5
 _ALREADY_ACKNOWLEDGED = 40060
@@ -32,8 +37,20 @@ _CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
 class Receiver(discord.Client):
     """Each event gets a task, which takes its chat's lock before its first `await`; that keeps the order."""
 
-    def __init__(self, intake: Intake, sender: DiscordSender) -> None:
-        super().__init__(intents=_INTENTS, max_messages=None, allowed_mentions=discord.AllowedMentions.none())
+    def __init__(self, intake: Intake, sender: DiscordSender, rest: Rest, shard: Shard, pulse: Pulse) -> None:
+        super().__init__(
+            intents=_INTENTS,
+            max_messages=None,
+            allowed_mentions=discord.AllowedMentions.none(),
+            shard_id=shard.id,
+            shard_count=shard.count,
+        )
+        self._shard = shard
+        self._pulse = pulse
+        self._gaps = Gaps(self, rest, self._accept_missed)
+        self._marks = Marks(intake)
+        self._sweeps: list[asyncio.Task[None]] = []
+        self._servers_known = asyncio.Event()
         self._intake = intake
         self._sender = sender
         self._public_commands = {command.name for command in intake.commands if not command.personal}
@@ -46,6 +63,7 @@ class Receiver(discord.Client):
         async with self:
             async with startup.logging_in():
                 await self.login(token)
+            marking = self._handle(self._marks.keep_storing())
             try:
                 await self.connect()
             except discord.PrivilegedIntentsRequired:
@@ -53,6 +71,8 @@ class Receiver(discord.Client):
             except discord.ConnectionClosed as closed:
                 raise SetupError(startup.explain_close(closed.code)) from None
             finally:
+                for task in (marking, *self._sweeps):
+                    task.cancel()
                 await self._drain()
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
@@ -61,6 +81,7 @@ class Receiver(discord.Client):
             case "message", message:
                 self._starters.saw(message)
                 if translating.is_from_a_person(message):
+                    self._gaps.saw_live(message.channel.id, message.id)
                     self._handle(self._accept_message(message))
             case "raw_message_edit", edit:
                 self._starters.changed(edit.channel_id, [edit.message_id])
@@ -82,10 +103,16 @@ class Receiver(discord.Client):
             ):
                 self._handle(self._report_visibility(changed.guild.id))
             case ("connect",):
-                self._starters.clear()  # A new session: edits may have been missed.
+                self._new_session()
+            case ("ready",):
+                self._servers_known.set()
+            case ("resumed",):
+                self._pulse.beat(_CONNECTED)
             case ("disconnect",) if self.ws is None:
                 # discord.py's retry crashes if it has never been connected.
                 raise SetupError(startup.NO_GATEWAY) from None
+            case ("disconnect",) if self._pulse.state == _CONNECTED:
+                self._pulse.beat("reconnecting", RECONNECT_SECONDS)
         super().dispatch(event, *args, **kwargs)
 
     @property
@@ -93,10 +120,42 @@ class Receiver(discord.Client):
         assert self.user is not None
         return self.user.id
 
-    def _handle(self, work: Coroutine[None, None, None]) -> None:
+    def _new_session(self) -> None:
+        self._pulse.beat(_CONNECTED)
+        self._starters.clear()  # Edits may have been missed.
+        self._servers_known.clear()
+        self._gaps.new_session()
+        self._handle(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        chats = await self._gaps.find(self._intake, self._shard)
+
+        for sweep in self._sweeps:
+            sweep.cancel()
+        direct, shared = [id for id, server in chats if not server], [id for id, server in chats if server]
+        self._sweeps = [
+            self._handle(self._sweep(direct, in_servers=False)),
+            self._handle(self._sweep(shared, in_servers=True)),
+        ]
+
+    async def _sweep(self, channel_ids: list[int], *, in_servers: bool) -> None:
+        if in_servers:
+            await self._servers_known.wait()
+        for channel_id in channel_ids:
+            async with self._turn_in(channel_id):
+                pass
+
+    @contextlib.asynccontextmanager
+    async def _turn_in(self, channel_id: int) -> AsyncIterator[None]:
+        async with self._lock(channel_id):
+            await self._gaps.fill(channel_id)
+            yield
+
+    def _handle(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._handling.add(task)
         task.add_done_callback(self._handled)
+        return task
 
     def _handled(self, task: asyncio.Task[None]) -> None:
         self._handling.discard(task)
@@ -110,6 +169,7 @@ class Receiver(discord.Client):
         try:
             if self._handling:
                 await asyncio.wait(self._handling, timeout=_DRAIN_SECONDS)
+            await asyncio.wait([self._handle(self._marks.store())], timeout=1)
         finally:
             for task in self._handling:
                 task.cancel()
@@ -126,6 +186,7 @@ class Receiver(discord.Client):
 
     async def _report_visibility(self, guild_id: int) -> None:
         async with self._lock(-guild_id):
+            await self._gaps.listed.wait()  # They need to know what was open before.
             guild = self.get_guild(guild_id)
             ids = open_channel_ids(guild) if guild else []
             await self._intake.set_open_channels(key(guild_id), [key(number) for number in ids])
@@ -161,26 +222,35 @@ class Receiver(discord.Client):
         return content
 
     async def _accept_message(self, message: discord.Message) -> None:
-        async with self._lock(message.channel.id):
-            addressed = await self._is_addressed(message)
-            content = await self._content_of(message, addressed)
-            if isinstance(content, Command) and not addressed:
-                return  # It may be meant for another bot, and is no talk either.
+        async with self._turn_in(message.channel.id):
+            await self._hand_over(message, may_be_open=True)
+
+    async def _accept_missed(self, message: discord.Message, as_it_was: Chat) -> None:
+        if translating.is_from_a_person(message):
+            # In a task, so that one that fails is logged and does not take the later ones with it.
+            await asyncio.wait([self._handle(self._hand_over(message, may_be_open=as_it_was.open))])
+
+    async def _hand_over(self, message: discord.Message, *, may_be_open: bool) -> None:
+        addressed = await self._is_addressed(message)
+        content = await self._content_of(message, addressed)
+        # A command that is not addressed may be meant for another bot, and is no talk either.
+        if addressed or isinstance(content, Text):
+            chat = await self._chat_of(message, look_up=addressed)
             incoming = translating.from_message(
-                message, await self._chat_of(message, look_up=addressed), content
+                message, chat if may_be_open else replace(chat, open=False), content
             )
-            notice = await self._intake.accept(incoming)
-        if notice:
-            await self._sender.notify(incoming, notice)
+            if notice := await self._intake.accept(incoming):
+                self._handle(self._sender.notify(incoming, notice))
+        self._marks.note(message.channel.id, message.id)
 
     async def _report_edit(self, message: discord.Message) -> None:
-        async with self._lock(message.channel.id):
+        async with self._turn_in(message.channel.id):
             content = await self._content_of(message, await self._is_addressed(message))
             chat = await self._chat_of(message, look_up=True)
             await self._intake.edit(translating.from_message(message, chat, content))
 
     async def _report_deletes(self, channel_id: int, ids: Collection[int]) -> None:
-        async with self._lock(channel_id):
+        async with self._turn_in(channel_id):
             await self._intake.delete(key(channel_id), [str(number) for number in sorted(ids)])
 
     async def _interact(self, interaction: discord.Interaction) -> None:
@@ -201,12 +271,15 @@ class Receiver(discord.Client):
     ) -> None:
         # Discord allows three seconds, however long this chat's earlier messages take to store.
         deferred = asyncio.create_task(_defer(interaction, ephemeral))
-        async with self._lock(interaction.channel_id or interaction.id):
+        channel_id = interaction.channel_id or interaction.id
+        self._gaps.saw_live(channel_id, interaction.id)
+        async with self._turn_in(channel_id):
             if not await deferred:
                 return  # Discord tells the person that it failed, so it must have no effect.
             await self._visibility_reported(interaction.guild_id)
             incoming = translating.from_interaction(interaction, content, ephemeral)
             notice = await self._intake.accept(incoming)
+            self._marks.note(channel_id, interaction.id)
         if notice:
             await self._sender.notify(incoming, notice)
 

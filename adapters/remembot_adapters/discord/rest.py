@@ -10,13 +10,16 @@ import discord
 from discord.http import HTTPClient, Route
 from discord.webhook.async_ import async_context
 
-from remembot.contract import File
+from remembot.contract import File, Limit, Peers
 from remembot.errors import PlatformUnavailable, Undeliverable
+from remembot_adapters.pacing import take_turn
 
 Json = dict[str, Any]
 
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 _CALL_SECONDS = 90
+# Discord allows 50 a second. The rest is for the few calls that the gateway makes unpaced.
+_PER_BOT = Limit("bot", 45, 1, queues=True)
 
 
 class Refused(Undeliverable):
@@ -33,11 +36,19 @@ class Rest:
         self.session = session
         self._webhooks = async_context.get()
         self._calls: set[asyncio.Task[Any]] = set()
+        self.peers: Peers | None = None
+        """Those to keep pace with. A route's own limit is in its answers, which every process obeys."""
+
+    async def take_turn(self) -> None:
+        if self.peers:
+            await take_turn(self.peers, _PER_BOT)
 
     async def call(
         self, route: Route, body: Json | list[Json] | None = None, file: File | None = None
     ) -> Any:
         """Raises `Refused` or `PlatformUnavailable`, without the cause, whose URL may hold a token."""
+        if not route.webhook_token:  # Answers to interactions are exempt.
+            await self.take_turn()
         # Never cancelled with its caller: discord.py, interrupted in a global rate limit, blocks for ever.
         call = asyncio.create_task(self._request(route, body, file))
         self._calls.add(call)

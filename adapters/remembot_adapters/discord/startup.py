@@ -8,7 +8,7 @@ import discord
 from discord.http import HTTPClient
 
 from remembot.errors import SetupError
-from remembot_adapters.discord.rest import NETWORK_ERRORS
+from remembot_adapters.discord.rest import NETWORK_ERRORS, Json
 
 WRONG_TOKEN = (
     "Discord does not accept DISCORD_BOT_TOKEN. "
@@ -26,7 +26,8 @@ NO_GATEWAY = (
 _LOGIN_SECONDS = 30
 _CLOSE_CODES = {
     4004: WRONG_TOKEN,
-    4011: "The Discord bot is in too many servers for one connection. Keep it below 2,500.",
+    4010: "Discord refused the shard. Give every process the same REMEMBOT_DISCORD_SHARDS.",
+    4011: "The Discord bot is in over 2,500 servers a shard. Raise REMEMBOT_DISCORD_SHARDS.",
     4014: MISSING_INTENT,
 }
 
@@ -44,15 +45,24 @@ async def logging_in() -> AsyncIterator[None]:
 
 async def log_in(http: HTTPClient, token: str) -> int:
     """Returns the application's id."""
+    application = await fetch_application(http, token)
+    if not reads_content(application):
+        raise SetupError(MISSING_INTENT)
+    return int(application["id"])
+
+
+async def fetch_application(http: HTTPClient, token: str) -> Json:
     async with logging_in():
         await http.static_login(token)
         application = await http.application_info()
     if not isinstance(application, dict) or "id" not in application:
         raise SetupError(NO_API)
+    return dict(application)
+
+
+def reads_content(application: Json) -> bool:
     flags = discord.ApplicationFlags._from_value(application.get("flags", 0))
-    if not (flags.gateway_message_content or flags.gateway_message_content_limited):
-        raise SetupError(MISSING_INTENT)
-    return int(application["id"])
+    return flags.gateway_message_content or flags.gateway_message_content_limited
 
 
 def explain_close(code: int) -> str:

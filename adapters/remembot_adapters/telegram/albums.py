@@ -27,13 +27,13 @@ class Backlog:
         ids = [update["update_id"] for update in updates]
         self._first_seen = {id: self._first_seen.get(id, answered) for id in ids}
         self._released &= set(ids)
-        groups = _grouped([update for update in updates if update["update_id"] not in self._released])
+        groups = grouped([update for update in updates if update["update_id"] not in self._released])
         ready, held_chats = [], set()
         for group in groups:
             newest = self._first_seen[group[-1]["update_id"]]
-            growing = _album(group[0]) and len(group) < _MOST_MEMBERS and asked - newest < QUIET_SECONDS
-            if growing or _chat_id(group[0]) in held_chats:
-                held_chats.add(_chat_id(group[0]))
+            growing = album_of(group[0]) and len(group) < _MOST_MEMBERS and asked - newest < QUIET_SECONDS
+            if growing or chat_of(group[0]) in held_chats:
+                held_chats.add(chat_of(group[0]))
             else:
                 ready.append(group)
                 self._released.update(update["update_id"] for update in group)
@@ -46,7 +46,7 @@ class Backlog:
         ids: list[int] = [update["update_id"] for update in updates]
         offset = next((id for id in ids if id not in self._released), ids[-1] + 1)
         # Half an album, delivered again after a crash, would pass for a new one.
-        for group in reversed(_grouped(updates)):
+        for group in reversed(grouped(updates)):
             if group[0]["update_id"] < offset <= group[-1]["update_id"]:
                 offset = group[0]["update_id"]
         return offset
@@ -70,17 +70,17 @@ def merge(members: Sequence[Incoming]) -> Incoming:
     return replace(members[lead], content=whole)
 
 
-def _grouped(updates: Sequence[Raw]) -> list[list[Raw]]:
+def grouped(updates: Sequence[Raw]) -> list[list[Raw]]:
     groups = defaultdict(list)
     for update in updates:
-        groups[_chat_id(update), _album(update) or update["update_id"]].append(update)
+        groups[chat_of(update), album_of(update) or update["update_id"]].append(update)
     return list(groups.values())
 
 
-def _album(update: Raw) -> object:
+def album_of(update: Raw) -> object:
     return update.get("message", {}).get("media_group_id")
 
 
-def _chat_id(update: Raw) -> object:
+def chat_of(update: Raw) -> object:
     about: Raw = next((value for value in update.values() if isinstance(value, dict)), {})
     return about.get("message", about).get("chat", {}).get("id")

@@ -4,7 +4,7 @@ import json
 import logging
 import urllib.request
 import warnings
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from http import HTTPStatus
@@ -190,3 +190,10 @@ async def open_bot(token: str, api_url: str) -> AsyncIterator[Bot]:
 def seconds_to_wait(error: RetryAfter) -> float:
     wait = error.retry_after
     return wait.total_seconds() if isinstance(wait, timedelta) else wait
+
+
+def back_off() -> Iterator[float]:
+    delay = 0.25
+    while True:
+        yield delay
+        delay = min(2 * delay, 30)

@@ -115,14 +115,14 @@ class Messages:
 
     async def show_typing(self) -> None:
         chat_id, topic = self.address.chat_id, self.address.topic
-        if self._pacer.take_signal(chat_id):
+        if await self._pacer.take_signal(chat_id):
             await self._call(
                 partial(self._bot.send_chat_action, chat_id, ChatAction.TYPING, topic), spare=True
             )
 
     async def show_draft(self, draft_id: int, part: Formatted) -> None:
         chat_id, topic = self.address.chat_id, self.address.topic
-        if self._pacer.take_signal(chat_id):
+        if await self._pacer.take_signal(chat_id):
             text, entities = part.for_sending()
             draft = partial(
                 self._bot.send_message_draft,
@@ -135,8 +135,8 @@ class Messages:
             )
             await self._call(draft, spare=True)
 
-    def take_spare_turn(self) -> bool:
-        return self._pacer.take_spare(self.address.chat_id)
+    async def take_spare_turn(self) -> bool:
+        return await self._pacer.take_spare(self.address.chat_id)
 
     def _quote(self, first: bool) -> ReplyParameters | None:
         if first and self.address.reply_to:

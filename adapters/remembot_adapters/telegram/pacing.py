@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import OrderedDict, deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from remembot.contract import Limit, Peers
 from remembot.errors import PlatformUnavailable
+from remembot_adapters.pacing import take_turn
 
 # (calls, seconds)
 _PER_BOT = (30, 1.0)
@@ -31,12 +33,19 @@ class _Budget:
 
 
 class Pacer:
-    """With pacing off, it still keeps the waits that Telegram demands."""
+    """Counts this process's calls, which spares most trips to the database, and then those of all processes.
+
+    With pacing off, it still keeps the waits that Telegram demands.
+    """
 
     def __init__(self, *, enabled: bool) -> None:
         self._enabled = enabled
         self._bot = _Budget((_PER_BOT,) if enabled else ())
         self._chats: OrderedDict[int, _Budget] = OrderedDict()
+        self._peers: Peers | None = None
+
+    def share(self, peers: Peers) -> None:
+        self._peers = peers if self._enabled else None
 
     async def take(self, chat_id: int) -> None:
         """Waits for this chat's next turn. A wait of minutes is left to the queue."""
@@ -46,24 +55,38 @@ class Pacer:
             await asyncio.sleep(wait)
         if (wait := self._book(chat_id) - _now()) > 0:
             await asyncio.sleep(wait)
+        if self._peers:
+            await take_turn(self._peers, Limit("bot", *_PER_BOT, queues=True), *self._chat_limits(chat_id))
 
-    def take_spare(self, chat_id: int) -> bool:
+    async def take_spare(self, chat_id: int) -> bool:
         """Takes a turn only if no final answer is likely to need it."""
         if max(self._bot.free_at(_PREVIEW_SHARE), self._budget(chat_id).free_at(_PREVIEW_SHARE)) > _now():
             return False
         self._book(chat_id)
-        return True
+        return await self._spare_for_all(*self._chat_limits(chat_id))
 
-    def take_signal(self, chat_id: int) -> bool:
+    async def take_signal(self, chat_id: int) -> bool:
         """Like `take_spare`, for typing and drafts, which are not messages of the chat."""
         if max(self._bot.free_at(_PREVIEW_SHARE), self._budget(chat_id).held_until) > _now():
             return False
         self._bot.calls.append(_now())
-        return True
+        return await self._spare_for_all()
 
     def hold(self, chat_id: int, seconds: float) -> None:
         budget = self._budget(chat_id)
         budget.held_until = max(budget.held_until, _now() + seconds)
+
+    def _chat_limits(self, chat_id: int) -> list[Limit]:
+        return [Limit(str(chat_id), *limit) for limit in self._budget(chat_id).limits]
+
+    async def _spare_for_all(self, *limits: Limit) -> bool:
+        if not self._peers:
+            return True
+        whole = (Limit("bot", *_PER_BOT), *limits)
+        booked, _ = await self._peers.book(
+            [replace(each, calls=int(each.calls * _PREVIEW_SHARE)) for each in whole]
+        )
+        return booked
 
     def _book(self, chat_id: int) -> float:
         moment = max(_now(), self._bot.free_at())

@@ -1,29 +1,27 @@
-"""The long poll. An update is confirmed to Telegram only after the core has stored it."""
+"""Hands updates to the intake, in order within each chat, however they came."""
 
 import asyncio
 import logging
-import time
 import traceback
 from collections import defaultdict
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from telegram import BotCommand, ChatMember, Update
 from telegram.constants import BotCommandLimit, CallbackQueryLimit
-from telegram.error import BadRequest, Conflict, InvalidToken, RetryAfter, TelegramError
+from telegram.error import BadRequest, RetryAfter, TelegramError
 
 from remembot.contract import CommandInfo, Incoming, Intake, Text
-from remembot.errors import SetupError
 from remembot.text import shorten
 
 from . import albums
 from .address import Address, chat_key
-from .client import REJECTED_TOKEN, Bot, seconds_to_wait
+from .client import Bot, back_off, seconds_to_wait
 from .markdown import render
 from .sending import TelegramSender
-from .updates import KINDS, Edit, Event, Move, translate
+from .updates import Edit, Event, Move, translate
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +29,6 @@ _INTAKE_ATTEMPTS = 3
 _MAX_ERRANDS = 1000
 _ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
 _ADMIN_CHECK_SECONDS = 3
-_ALBUM_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -49,43 +46,17 @@ class Receiver:
         self._commands = {command.name: command for command in intake.commands}
         self._errands: set[asyncio.Task[None]] = set()
 
-    async def run(self) -> None:
+    async def __aenter__(self) -> Self:
         self._start_errand(_register_commands(self._bot, self._intake.commands))
-        backlog = albums.Backlog()
-        try:
-            while True:
-                asked = time.monotonic()
-                updates = await self._poll(backlog.offset)
-                await self._take_batch(backlog.release(updates, asked, time.monotonic()))
-                if backlog.waiting:  # With updates unconfirmed, a poll returns at once.
-                    await asyncio.sleep(_ALBUM_POLL_SECONDS)
-        finally:
-            for errand in self._errands:
-                errand.cancel()
-            await asyncio.gather(*self._errands, return_exceptions=True)
+        return self
 
-    async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
-        delays = _back_off()
-        while True:
-            try:
-                return await self._bot.poll(offset, KINDS)
-            except InvalidToken:
-                raise SetupError(REJECTED_TOKEN) from None
-            except RetryAfter as error:
-                await asyncio.sleep(seconds_to_wait(error))
-                continue
-            except Conflict as error:
-                if "webhook" in error.message.lower():
-                    log.warning("This Telegram bot has a webhook, which stops polling. Removing it.")
-                    with suppress(TelegramError):
-                        await self._bot.delete_webhook()
-                else:
-                    log.warning("Another program is polling with this Telegram token. Stop one of the two.")
-            except TelegramError as error:
-                log.warning("Cannot receive from Telegram (%s). Trying again.", error.message)
-            await asyncio.sleep(next(delays))
+    async def __aexit__(self, *_: object) -> None:
+        for errand in self._errands:
+            errand.cancel()
+        await asyncio.gather(*self._errands, return_exceptions=True)
 
-    async def _take_batch(self, groups: list[list[dict[str, Any]]]) -> None:
+    async def take(self, groups: list[list[dict[str, Any]]]) -> None:
+        """Each group is one update, or an album's. They are stored by the time this returns."""
         arrivals = [self._read_group(group) for group in groups]
         # An upgrade makes two chat ids one chat, so its batch keeps a single order.
         upgrade = any(isinstance(arrival.event, Move) for arrival in arrivals)
@@ -124,7 +95,7 @@ class Receiver:
 
     async def _hand_over(self, event: Event) -> str | None:
         """The intake waits out outages itself, so what it keeps refusing must not silence every chat."""
-        delays = _back_off()
+        delays = back_off()
         for attempt in range(1, _INTAKE_ATTEMPTS + 1):
             try:
                 match event:
@@ -182,7 +153,7 @@ async def _register_commands(bot: Bot, commands: Sequence[CommandInfo]) -> None:
             )
             for c in commands
         ]
-        for delay in _back_off():
+        for delay in back_off():
             try:
                 await bot.set_my_commands(menu, language_code=None if language == "en" else language)
                 break
@@ -191,13 +162,6 @@ async def _register_commands(bot: Bot, commands: Sequence[CommandInfo]) -> None:
                 break
             except TelegramError as error:
                 await asyncio.sleep(seconds_to_wait(error) if isinstance(error, RetryAfter) else delay)
-
-
-def _back_off() -> Iterator[float]:
-    delay = 0.25
-    while True:
-        yield delay
-        delay = min(2 * delay, 30)
 
 
 def _log_bug(what: str, error: Exception) -> None:

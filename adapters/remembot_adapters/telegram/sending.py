@@ -136,7 +136,7 @@ class _Outlet:
         parts = render_unfinished(markdown).split()
         # Typing stands in while the group has no turn to spare, or once the first message is full.
         news = parts and parts[0] != self._previewed and not self._messages.address.pressed
-        if not (news and self._messages.take_spare_turn()):
+        if not (news and await self._messages.take_spare_turn()):
             await self._messages.show_typing()
         elif self._numbers:
             await self._messages.edit(self._numbers[0], parts[0], spare=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from remembot import metrics
 from remembot.db.pool import Connection
 
 FLUSH_SECONDS = 5
@@ -30,11 +31,14 @@ class Meter:
 
     def count_tokens(self, tokens: int) -> None:
         self.unstored_tokens[_payer.get()] += tokens
+        metrics.TOKENS.inc(tokens)
 
     def count_turn(self, seconds: float, *, memory_hit: bool) -> None:
         self._turns += 1
         self._seconds += seconds
         self._hits += memory_hit
+        metrics.TURN_SECONDS.observe(seconds)
+        metrics.MEMORY_HITS.inc(memory_hit)
 
     async def flush(self, conn: Connection) -> None:
         tokens, turns, seconds, hits = self.unstored_tokens.copy(), self._turns, self._seconds, self._hits
