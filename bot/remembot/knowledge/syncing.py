@@ -124,7 +124,8 @@ class Sources:
 
     async def _sync_file(self, group: list[Document]) -> AsyncIterator[Outcome | Removed]:
         for document in group:
-            path = path_of(document.origin)
+            if not (path := path_of(document.origin)).is_absolute():  # an upload, with no file to look at
+                continue
             outcome = await self._add_file(path, document.options)
             if not isinstance(outcome.result, Refused) or outcome.result.reason != "path_missing":
                 yield outcome
