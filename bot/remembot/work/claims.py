@@ -4,8 +4,10 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from procrastinate.jobs import Job
+from psycopg import sql
 from psycopg.rows import dict_row
 
 from remembot.db.pool import Connection, fetch_value
@@ -71,20 +73,26 @@ class Suspects:
 
 
 async def take_next(conn: Connection, lanes: Iterable[str], worker_id: int, barred_from: int) -> Job | None:
-    """The oldest job that is first in its lock's line.
-
-    procrastinate's own query searches the table for each job in a line that cannot move. This one passes over
-    such a line with a hash lookup.
-    """
+    """The oldest job that is first in its lock's line."""
     cursor = conn.cursor(row_factory=dict_row)
-    await cursor.execute(
+    await cursor.execute(_taking(tuple(lanes), worker_id, barred_from))
+    row = await cursor.fetchone()
+    return Job.from_row(row) if row else None
+
+
+@lru_cache
+def _taking(lanes: tuple[str, ...], worker_id: int, barred_from: int) -> str:
+    """procrastinate's own query searches the table for each job in a line that cannot move. This one passes
+    over such a line with a hash lookup. It has no parameters, or PostgreSQL would plan it afresh every time.
+    """
+    query = sql.SQL(
         """
-        update procrastinate_jobs set status = 'doing', worker_id = %(worker)s where id = (
+        update procrastinate_jobs set status = 'doing', worker_id = {worker} where id = (
             select id from procrastinate_jobs job
-            where status = 'todo' and queue_name = any(%(lanes)s) and case
+            where status = 'todo' and queue_name = any({lanes}) and case
                 when lock in (
                     select lock from procrastinate_jobs where status in ('todo', 'doing')
-                    and (status = 'doing' or scheduled_at > now() or (args -> 'crashes')::int >= %(barred)s)
+                    and (status = 'doing' or scheduled_at > now() or (args -> 'crashes')::int >= {barred})
                 ) then false
                 else (scheduled_at > now()) is not true and not exists (
                     select from procrastinate_jobs where id < job.id and lock = job.lock and status in ('todo', 'doing')
@@ -93,8 +101,6 @@ async def take_next(conn: Connection, lanes: Iterable[str], worker_id: int, barr
             end
             order by priority desc, id limit 1 for update skip locked
         ) returning *
-        """,
-        {"lanes": list(lanes), "worker": worker_id, "barred": barred_from},
+        """
     )
-    row = await cursor.fetchone()
-    return Job.from_row(row) if row else None
+    return query.format(lanes=list(lanes), worker=worker_id, barred=barred_from).as_string()
