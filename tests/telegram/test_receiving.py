@@ -68,8 +68,9 @@ async def test_a_private_message(telegram, heard):
     ids=ascii,
 )
 async def test_what_is_addressed_to_the_bot(telegram, heard, text, fields, in_private, in_group):
-    telegram.private(ANA).say(ANA, text, **fields)
-    telegram.group().say(ANA, text, **fields)
+    ana = ANA | {"language_code": "en"}
+    telegram.private(ana).say(ana, text, **fields)
+    telegram.group().say(ana, text, **fields)
     contents = {incoming.chat.private: incoming.content for incoming in await heard()}
     if in_group is OVERHEARD:
         in_group = replace(in_private, addressed=False)
