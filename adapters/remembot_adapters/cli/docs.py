@@ -22,14 +22,11 @@ from remembot.knowledge.ingest import Outcome
 from remembot.knowledge.syncing import GLOBAL, Removed, Sources
 from remembot.knowledge.web.urls import parse_url
 from remembot.models.errors import EmbedderError
-from remembot.privacy.audience import Audience
-from remembot.search.query import prepare_query
 from remembot.settings import Settings
-from remembot.text import as_number, clean
+from remembot.text import as_number
 from remembot.wording import Words
 from remembot_adapters.app import Installation, open_installation, read_options
 
-_NOBODY = Audience(accounts=[], chat_id=0, private=False)
 _say = Words("en")
 
 
@@ -84,8 +81,7 @@ async def remove(settings: Settings, arguments: Namespace) -> int:
 
 async def search(settings: Settings, arguments: Namespace) -> None:
     async with open_installation(settings) as installation:
-        query = await prepare_query(installation.vectors, clean(" ".join(arguments.question)))
-        passages = [found.passage for found in await installation.library.search(_NOBODY, query)]
+        passages = await installation.global_library.search(" ".join(arguments.question))
     if arguments.json:
         print(json.dumps([asdict(passage) for passage in passages]))
     else:

@@ -22,9 +22,7 @@ from remembot.db.pool import Connection, connect, fetch_column, fetch_value
 from remembot.errors import SetupError
 
 # An installation that has only been started has rows in these.
-_HOUSEKEEPING = (
-    r"_migrations$|^procrastinate_|^(embedders|claim_codes|activity|processes|paces|strangers|message_rates)$"
-)
+_HOUSEKEEPING = r"_migrations$|^procrastinate_|^console_|^(embedders|claim_codes|activity|processes|paces|strangers|message_rates)$"
 
 _CLEAR = """
     set client_min_messages = error; set statement_timeout = 0; set idle_in_transaction_session_timeout = 0;
@@ -52,6 +50,7 @@ _SETTLE = """
     update procrastinate_jobs set status = 'todo', worker_id = null, abort_requested = false where status = 'doing';
     delete from procrastinate_workers;
     delete from processes;
+    delete from console_links; delete from console_sessions;
 """
 
 # What was queued in the backup, and what a catch-up would find after it, has been answered since.

@@ -34,7 +34,6 @@ class Holdings:
     memories: int
     documents: int
     unanswered: int
-    database_bytes: int
 
 
 def combined(steps: list[Activity]) -> Activity:
@@ -75,8 +74,7 @@ class Figures:
             select (select count(*) from people) as people, (select count(*) from chats) as chats,
                 (select count(*) from messages) as messages,
                 (select count(*) from memories where superseded_by is null) as memories,
-                (select count(*) from documents) as documents, (select count(*) from requests) as unanswered,
-                pg_database_size(current_database()) as database_bytes
+                (select count(*) from documents) as documents, (select count(*) from requests) as unanswered
         """
         async with self._pool.connection() as conn:
             return (await fetch(conn, Holdings, query))[0]
