@@ -16,7 +16,7 @@ from remembot.db.pool import Connection, fetch_column
 from remembot.models.embedder import Vector
 from remembot.search.terms import index_terms
 from remembot.settings import Settings
-from remembot_adapters.app import Installation, open_installation
+from remembot_adapters.installation import Installation, open_installation
 
 
 @dataclass(frozen=True)

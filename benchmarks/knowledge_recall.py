@@ -23,7 +23,7 @@ from remembot.knowledge.reading import Reader, open_reader
 from remembot.people import meet
 from remembot.privacy.audience import Audience
 from remembot.search.query import Query, prepare_query
-from remembot_adapters.app import Installation
+from remembot_adapters.installation import Installation
 
 CHARACTERS = 3000
 

@@ -30,7 +30,7 @@ from remembot.privacy.audience import Audience
 from remembot.search.query import Query, prepare_query
 from remembot.search.terms import index_terms
 from remembot.search.vectors import Embedding
-from remembot_adapters.app import Installation
+from remembot_adapters.installation import Installation
 
 PER_DOCUMENT = 25
 QUESTIONS = 200

@@ -16,7 +16,7 @@ from remembot.search.query import prepare_query
 from remembot.search.scoring import Scores
 from remembot.transcript.candidates import Candidates, find_candidates
 from remembot.transcript.ranking import CHOSEN, FITTED, signals
-from remembot_adapters.app import Installation
+from remembot_adapters.installation import Installation
 
 TOP, CHARACTERS = 10, 6000
 RIDGE = 0.3

@@ -20,7 +20,7 @@ from remembot.db.pool import Connection, fetch_rows, fetch_value
 from remembot.models.embedder import Vector
 from remembot.people import look_up
 from remembot.search.query import Query, prepare_query
-from remembot_adapters.app import Installation
+from remembot_adapters.installation import Installation
 
 SENTENCES, QUESTIONS, BATCH = 4000, 100, 10_000
 BEGINNING, SPAN = datetime(2022, 1, 1, tzinfo=UTC), timedelta(days=730)

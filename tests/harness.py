@@ -16,7 +16,8 @@ from psycopg import sql
 from remembot.models.local_embedder import LocalEmbedder
 from remembot.privacy.access import Access
 from remembot.settings import Settings
-from remembot_adapters.app import open_installation, serve
+from remembot_adapters.app import serve
+from remembot_adapters.installation import open_installation
 from remembot_adapters.roles import ROLES
 from tests.standins.model import prompt_of
 from tests.standins.telegram import MENTION, TOKEN, user

@@ -7,6 +7,7 @@ import pytest
 from remembot.usage.limits import set_budget
 from tests.harness import ANA, BEN, Gate
 from tests.standins.model import PROVIDER_DETAIL, Cut, Reply, Status, in_turn
+from tests.waiting import until
 
 
 async def test_stop_ends_ones_own_running_answer_and_the_chat_goes_on(bot):
@@ -87,3 +88,15 @@ async def test_a_spent_budget_stops_model_calls_for_that_person_and_then_for_all
     await set_budget(bot.conn, "total", 100)
     assert "used up my budget" in await bot.tell(ANA, "more")
     assert len(bot.model.calls) == 3
+
+
+async def test_background_work_waits_while_the_overall_budget_is_spent(stopped_bot):
+    bot = stopped_bot
+    await bot.conn.execute("insert into activity (hour, tokens) values (now(), 50)")
+    await bot.start(rate_limits=True, daily_tokens=10, consolidate_every=0.05, consolidate_idle=0)
+    await bot.tell(ANA, "I teach geography")
+    await bot.conn.execute("update message_vectors set embedder_id = 0")
+    await until(lambda: bot.value("select min(embedder_id) from message_vectors"), "a tick")
+    assert await bot.value("select count(*) from segments") == 0
+    await set_budget(bot.conn, "total", 0)
+    await until(lambda: bot.prompts("memory"))

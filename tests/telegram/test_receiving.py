@@ -65,7 +65,6 @@ async def test_a_private_message(telegram, heard):
         (None, {"new_chat_members": [BEN]}, None, None),
         (f"{MENTION} hi", {"from": user(9, "Other", is_bot=True)}, None, None),
     ],
-    ids=ascii,
 )
 async def test_what_is_addressed_to_the_bot(telegram, heard, text, fields, in_private, in_group):
     ana = ANA | {"language_code": "en"}

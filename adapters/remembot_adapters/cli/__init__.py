@@ -15,15 +15,14 @@ def _parser() -> argparse.ArgumentParser:
         "when a platform's token is set, and otherwise `chat`. Settings come from the environment or .env.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(handler="backup:across_restores", serve="default")
+    parser.set_defaults(handler="serving:default")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     command = partial(_command, commands)
 
     command("setup", "setup:setup", "choose a model and connect Telegram or Discord, question by question")
     doctor = command("doctor", "doctor:doctor", "check the installation, and say how to mend what is wrong")
     doctor.add_argument("--json", action="store_true", help="print the findings as JSON")
-    command("run", "backup:across_restores", "run the bot on Discord and Telegram")
-    commands.choices["run"].set_defaults(serve="run")
+    command("run", "serving:run", "run the bot on Discord and Telegram")
     commands.choices["run"].add_argument(
         "--role",
         dest="roles",

@@ -1,23 +1,18 @@
-"""`remembot backup` and `remembot restore`, and how a running bot carries on after a restore."""
+"""`remembot backup` and `remembot restore`."""
 
-import asyncio
 import getpass
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from remembot.db import backup_restore
 from remembot.db.backup import back_up
 from remembot.db.backup_encryption import Keys, Plaintext, identities, needs_passphrase, recipient
-from remembot.db.backup_lock import RestoreBegan
 from remembot.db.embedded import embedded_database, postgres_bin
 from remembot.errors import SetupError
 from remembot.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 async def backup(settings: Settings, arguments: Namespace) -> None:
@@ -86,17 +81,3 @@ async def _database(settings: Settings) -> AsyncIterator[tuple[str, Path]]:
     else:
         async with embedded_database(settings.data_dir, settings.postgres_bin) as url:
             yield url, programs
-
-
-async def across_restores(settings: Settings, arguments: Namespace) -> None:
-    """Runs the function of `serving` that `arguments.serve` names, afresh whenever a restore has stopped it."""
-    from remembot_adapters.cli import serving
-
-    with suppress(asyncio.CancelledError):  # a signal is how a server is meant to stop
-        while True:
-            try:
-                # A task of its own, so that a signal which comes while it winds down is not taken for a second one.
-                await asyncio.create_task(getattr(serving, arguments.serve)(settings, arguments))
-                return
-            except RestoreBegan:
-                log.warning("Paused: a restore is replacing the database")

@@ -25,7 +25,7 @@ from remembot.models.errors import EmbedderError
 from remembot.settings import Settings
 from remembot.text import as_number
 from remembot.wording import Words
-from remembot_adapters.app import Installation, open_installation, read_options
+from remembot_adapters.installation import Installation, open_installation, read_options
 
 _say = Words("en")
 

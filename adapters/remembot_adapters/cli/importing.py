@@ -14,9 +14,9 @@ from remembot.models.errors import EmbedderError
 from remembot.search.backfill import backfill
 from remembot.settings import Settings
 from remembot.text import as_number
-from remembot_adapters.app import Installation, open_installation
 from remembot_adapters.cli.memory import consolidate_now
 from remembot_adapters.history import HistoryFile
+from remembot_adapters.installation import Installation, open_installation
 
 _PROBLEMS_SHOWN = 100
 

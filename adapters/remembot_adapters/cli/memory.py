@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from remembot.errors import SetupError
 from remembot.settings import Settings
-from remembot_adapters.app import Installation, open_installation
+from remembot_adapters.installation import Installation, open_installation
 
 
 async def consolidate(settings: Settings, _arguments: Namespace) -> None:

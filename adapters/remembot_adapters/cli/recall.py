@@ -15,7 +15,7 @@ from remembot.people import look_up
 from remembot.search.query import prepare_query
 from remembot.settings import Settings
 from remembot.text import clean
-from remembot_adapters.app import Installation, open_installation
+from remembot_adapters.installation import Installation, open_installation
 
 Recall = dict[str, list[dict[str, Any]]]
 

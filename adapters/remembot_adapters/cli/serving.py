@@ -1,5 +1,6 @@
 """`remembot run` and `remembot chat`."""
 
+import asyncio
 import gc
 import logging
 import sys
@@ -9,10 +10,12 @@ from contextlib import AsyncExitStack
 from aiohttp import web
 
 from remembot.contract import Adapter
+from remembot.db.backup_lock import RestoreBegan
 from remembot.errors import SetupError
 from remembot.privacy.access import Access
 from remembot.settings import Settings
-from remembot_adapters.app import open_installation, serve
+from remembot_adapters.app import serve
+from remembot_adapters.installation import open_installation
 from remembot_adapters.roles import GATEWAY, ROLES, SCHEDULER
 
 log = logging.getLogger(__name__)
@@ -29,6 +32,16 @@ async def default(settings: Settings, arguments: Namespace) -> None:
 
 
 async def run(settings: Settings, arguments: Namespace) -> None:
+    """Starts afresh whenever a restore has stopped it."""
+    while True:
+        try:
+            # A task of its own, so that a signal which comes while it winds down is not taken for a second one.
+            return await asyncio.create_task(_run_once(settings, arguments))
+        except RestoreBegan:
+            log.warning("Paused: a restore is replacing the database")
+
+
+async def _run_once(settings: Settings, arguments: Namespace) -> None:
     roles = [role for role in ROLES if role in (getattr(arguments, "roles", None) or ROLES)]
     async with AsyncExitStack() as stack:
         adapters, routes = ([], []) if roles == [SCHEDULER] else await _connect(stack, settings)
@@ -41,10 +54,11 @@ async def run(settings: Settings, arguments: Namespace) -> None:
                     file=sys.stderr,
                 )
         if not installation.models.answering:
-            log.warning("No model is set, so questions get search results. Set REMEMBOT_MODEL")
+            log.warning("No model is set, so questions get search results. Choose one with `remembot setup`")
         lanes = " and ".join(adapter.lane for adapter in adapters)
         log.info("Running as %s%s", ", ".join(roles), lanes and f" on {lanes}")
         gc.freeze()  # what start-up made lives for ever, so the collector need not walk it again
+        gc.set_threshold(20_000, 20, 20)  # and most of what a turn makes is freed without it
         await serve(installation, adapters, access, roles=roles, routes=routes)
 
 

@@ -3,8 +3,10 @@
 from remembot.agent.budget import Budget
 from remembot.agent.recall import Recalled, recall_memories
 from remembot.agent.state import Evidence, State, Turn
+from remembot.agent.survey import survey
 from remembot.db.pool import Pool
 from remembot.memory import window as short_term
+from remembot.privacy.audience import Audience
 from remembot.search.query import prepare_query
 from remembot.search.vectors import Vectors
 from remembot.usage.limits import Limits
@@ -32,7 +34,10 @@ class MemoryLoader:
                 summary, segments = await short_term.running_summary(
                     conn, asker.chat_id, window[0], budget.summary
                 )
-            memories = await recall_memories(conn, asker, query, budget)
+            there_are = await survey(
+                conn, Audience.of(asker), [question.id, *(entry["id"] for entry in window)]
+            )
+            memories = await recall_memories(conn, asker, query, budget) if there_are.memories else []
             spent = await self._limits.exhausted(conn, asker.accounts)
-        evidence = Evidence(query, Recalled(memories), segments, spent)
+        evidence = Evidence(query, Recalled(memories), segments, spent, there_are)
         return State(window=window, summary=summary, overflowed=overflowed, evidence=evidence)

@@ -27,29 +27,28 @@ class Retriever:
         asker, question, audience = turn.asker, turn.question, Audience.of(turn.asker)
         files = await self._attachments.read(turn)
         in_window = [entry["id"] for entry in window]
-        async with self._pool.connection() as conn:
-            messages = await recall_messages(
-                conn, asker, evidence.query, self._budget, before=question.id, skip=in_window
-            )
-            replied_to = None
-            if question.reply_to and question.reply_to not in in_window[-1:]:
+        messages, replied_to = [], None
+        if evidence.there_are.messages:
+            async with self._pool.connection() as conn:
+                messages = await recall_messages(
+                    conn, asker, evidence.query, self._budget, before=question.id, skip=in_window
+                )
+        if question.reply_to and question.reply_to not in in_window[-1:]:
+            async with self._pool.connection() as conn:
                 replied_to = next(
                     iter(await transcript.load_readable(conn, audience, [question.reply_to])), None
                 )
-            has_documents = await documents.any_readable(conn, audience)
         passages: list[Passage] = []
         if files.documents:
             passages = await self._from_attachments(audience, evidence, files)
-        elif has_documents:
+        elif evidence.has_documents:
             asked_before = [entry["text"] for entry in window if entry["name"] is not None][-1:]
             earlier = [replied_to.text] if replied_to else asked_before
             passages = await recall_passages(
                 self._library, asker, evidence.query, self._budget, evidence.recalled.memories, earlier
             )
         recalled = replace(evidence.recalled, messages=messages, passages=passages)
-        return replace(
-            evidence, recalled=recalled, replied_to=replied_to, files=files, has_documents=has_documents
-        )
+        return replace(evidence, recalled=recalled, replied_to=replied_to, files=files)
 
     async def _from_attachments(self, audience: Audience, evidence: Evidence, files: Files) -> list[Passage]:
         """Whole if they fit, or else how each begins and then what bears on the question."""

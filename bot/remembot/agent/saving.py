@@ -64,9 +64,8 @@ class TurnSaver:
             await store_reply(conn, turn.request_id, reply)
             if vector := self._vectors.reusable(state["evidence"].query.embedding):
                 await transcript.set_vector(conn, question.id, vector)
-            return reply, await _record(
-                conn, turn, state, answer.for_transcript
-            ) if answer.for_transcript else None
+            said = await _record(conn, turn, state, answer.for_transcript) if answer.for_transcript else None
+        return reply, said
 
 
 def _notes(turn: Turn, state: State) -> list[Note]:

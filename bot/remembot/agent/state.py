@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict
 from langgraph.channels import UntrackedValue
 
 from remembot.agent.recall import Recalled
+from remembot.agent.survey import Survey
 from remembot.contract import Attachment, Command, Reply, Sender
 from remembot.knowledge.documents import Document, Passage
 from remembot.memory.records import Note
@@ -55,9 +56,13 @@ class Evidence:
     recalled: Recalled
     segments: list[int]
     spent_budget: str | None
+    there_are: Survey
     replied_to: Message | None = None
     files: Files = field(default_factory=Files)
-    has_documents: bool = False
+
+    @property
+    def has_documents(self) -> bool:
+        return self.there_are.documents or bool(self.files.documents)
 
 
 @dataclass

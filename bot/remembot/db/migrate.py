@@ -35,7 +35,7 @@ async def migrate(url: str) -> None:
         while not await fetch_value(conn, "select pg_try_advisory_lock(%s)", [_LOCK]):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         try:
-            await _check_server(conn)
+            await check_server(conn)
             await _apply(conn)
         except psycopg.errors.InsufficientPrivilege as error:
             raise SetupError(
@@ -44,7 +44,7 @@ async def migrate(url: str) -> None:
             ) from None
 
 
-async def _check_server(conn: Connection) -> None:
+async def check_server(conn: Connection) -> None:
     if conn.info.parameter_status("server_encoding") != "UTF8":
         raise SetupError("The database is not in UTF-8. Create one with ENCODING 'UTF8'.")
     version = await fetch_value(

@@ -37,10 +37,11 @@ async def _configure(conn: Connection) -> None:
     await conn.set_autocommit(True)
     conn.adapters.register_dumper(np.ndarray, _HalfvecDumper)
     # Prepared plans outlive the size of a table: one made while it was tiny must still use the index.
+    # Planning afresh for each set of values costs more than running most of our statements.
     # The timeout frees the rows of a frozen process that is no worker, and so is watched by nobody.
     await conn.execute(
         "set enable_seqscan = off; set jit = off; set timezone = 'UTC';"
-        " set idle_in_transaction_session_timeout = '2min'"
+        " set plan_cache_mode = force_generic_plan; set idle_in_transaction_session_timeout = '2min'"
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from psycopg.rows import dict_row
 
-from remembot.db.pool import Connection, fetch, fetch_value
+from remembot.db.pool import Connection, fetch
 from remembot.knowledge.chunks import ReadOptions
 from remembot.privacy.audience import Audience
 
@@ -101,11 +101,6 @@ _DOCUMENT_COLUMNS = ", ".join(f"d.{each.name}" for each in fields(Document))
 
 async def readable(conn: Connection, audience: Audience) -> list[Document]:
     return await _select(conn, audience.documents("d"), audience.params)
-
-
-async def any_readable(conn: Connection, audience: Audience) -> bool:
-    query = f"select exists (select from documents d where {audience.documents('d')})"
-    return bool(await fetch_value(conn, query, audience.params))
 
 
 async def texts(conn: Connection, ids: Collection[int]) -> AsyncIterator[str]:

@@ -4,13 +4,40 @@ from collections.abc import Collection, Sequence
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
+from langgraph.checkpoint.base import (
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    get_serializable_checkpoint_metadata,
+)
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.postgres.base import BasePostgresSaver
+from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, Pool, fetch_column
 from remembot.people import Asker
-from remembot.privacy.guard import ensure_unerased
+from remembot.privacy.guard import UNERASED, ErasedMeanwhile
+
+# It does not wait for the disk: a checkpoint lost in a crash is topped up from the transcript.
+_REPLACE = f"""
+    with allowed as (select set_config('synchronous_commit', 'off', true) from ({UNERASED}) unerased),
+    blobs as (
+        select * from unnest(%(channels)b::text[], %(versions)b::text[], %(types)b::text[], %(blobs)b::bytea[])
+            as b (channel, version, type, blob)
+    ), old_blobs as (
+        delete from checkpoint_blobs using allowed
+        where thread_id = %(chat_key)s and (channel, version) not in (select channel, version from blobs)
+    ), old as (
+        delete from checkpoints using allowed where thread_id = %(chat_key)s and checkpoint_id <> %(id)s
+    ), new_blobs as (
+        insert into checkpoint_blobs (thread_id, channel, version, type, blob)
+        select %(chat_key)s, blobs.* from allowed, blobs on conflict do nothing
+    )
+    insert into checkpoints (thread_id, checkpoint_id, checkpoint, metadata)
+    select %(chat_key)s, %(id)s, %(checkpoint)s, %(metadata)s from allowed
+    on conflict (thread_id, checkpoint_ns, checkpoint_id) do update set checkpoint = excluded.checkpoint
+"""
 
 
 def thread_config(asker: Asker) -> RunnableConfig:
@@ -18,18 +45,15 @@ def thread_config(asker: Asker) -> RunnableConfig:
 
 
 class GuardedSaver(BasePostgresSaver):
-    """Builds the stock saver on a pooled connection for each call: a shared one lets one chat through at a time."""
+    """Reads through a stock saver built for each call, since a shared one lets one chat through at a time."""
 
     def __init__(self, pool: Pool) -> None:
         super().__init__()
         self._pool = pool
 
-    def _on(self, conn: Connection) -> AsyncPostgresSaver:
-        return AsyncPostgresSaver(cast(Any, conn), serde=self.serde)
-
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         async with self._pool.connection() as conn:
-            return await self._on(conn).aget_tuple(config)
+            return await AsyncPostgresSaver(cast(Any, conn), serde=self.serde).aget_tuple(config)
 
     async def aput(
         self,
@@ -38,12 +62,36 @@ class GuardedSaver(BasePostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        """Writes the stock saver's rows, but in one statement that also checks for an erase and prunes."""
         asker: Asker = config["configurable"]["asker"]
-        async with self._pool.connection() as conn, conn.transaction():
-            await ensure_unerased(conn, asker)
-            await _drop_threads(conn, [asker.chat_key])
-            # With the earlier blobs gone, every channel counts as new.
-            return await self._on(conn).aput(config, checkpoint, metadata, checkpoint["channel_versions"])
+        values = checkpoint["channel_values"]
+        inline = {
+            name: value for name, value in values.items() if isinstance(value, str | int | float | None)
+        }
+        blobs = [
+            (name, str(checkpoint["channel_versions"][name]), *self.serde.dumps_typed(value))
+            for name, value in values.items()
+            if name not in inline
+        ]
+        params = vars(asker) | {
+            "id": checkpoint["id"],
+            "checkpoint": Jsonb(checkpoint | {"channel_values": inline}),
+            "metadata": Jsonb(get_serializable_checkpoint_metadata(config, metadata)),
+            **{
+                name: [blob[n] for blob in blobs]
+                for n, name in enumerate(("channels", "versions", "types", "blobs"))
+            },
+        }
+        async with self._pool.connection() as conn:
+            if not (await conn.execute(_REPLACE, params)).rowcount:
+                raise ErasedMeanwhile
+        return {
+            "configurable": {
+                "thread_id": asker.chat_key,
+                "checkpoint_ns": "",
+                "checkpoint_id": checkpoint["id"],
+            }
+        }
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
@@ -52,16 +100,5 @@ class GuardedSaver(BasePostgresSaver):
 
 
 async def drop_checkpoints(conn: Connection, chat_ids: Collection[int]) -> None:
-    await _drop_threads(
-        conn, await fetch_column(conn, "select key from chats where id = any(%s)", [list(chat_ids)])
-    )
-
-
-async def _drop_threads(conn: Connection, threads: list[str]) -> None:
-    await conn.execute(
-        """
-        with blobs as (delete from checkpoint_blobs where thread_id = any(%(threads)s))
-        delete from checkpoints where thread_id = any(%(threads)s)
-        """,
-        {"threads": threads},
-    )
+    threads = await fetch_column(conn, "select key from chats where id = any(%s)", [list(chat_ids)])
+    await AsyncPostgresSaver(cast(Any, conn)).aprune(threads, strategy="delete")

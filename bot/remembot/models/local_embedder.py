@@ -62,8 +62,8 @@ class LocalEmbedder:
         from fastembed import TextEmbedding
 
         folder = str(cache_dir() / "embedders")
-        # More threads cost more CPU than they save in time; the arena would keep the longest text's memory.
-        return TextEmbedding(self.name, folder, threads=1, lazy_load=True, enable_cpu_mem_arena=False)
+        # More threads cost more CPU than they save in time.
+        return TextEmbedding(self.name, folder, threads=1, lazy_load=True)
 
     async def query(self, text: str) -> Vector:
         return (await asyncio.wrap_future(self._queries.submit(self._embed, [text], query=True)))[0]

@@ -8,14 +8,16 @@ class ErasedMeanwhile(Exception):
     """What this work read may since have been erased. Start it again."""
 
 
+UNERASED = """
+    select from people p, chats c where p.id = %(person_id)s and c.id = %(chat_id)s
+    and p.erasures = %(person_erasures)s and c.erasures = %(chat_erasures)s for share
+"""
+"""Takes an `Asker`'s fields. Gives a row if no erase has come between, and then holds any off until the commit."""
+
+
 async def ensure_unerased(conn: Connection, asker: Asker) -> None:
-    """Call inside the transaction that writes: its locks hold any erase off until the commit."""
-    unchanged = await fetch_value(
-        conn,
-        "select p.erasures = %s and c.erasures = %s from people p, chats c where p.id = %s and c.id = %s for share",
-        [asker.person_erasures, asker.chat_erasures, asker.person_id, asker.chat_id],
-    )
-    if not unchanged:
+    """Call inside the transaction that writes."""
+    if not (await conn.execute(UNERASED, vars(asker))).rowcount:
         raise ErasedMeanwhile
 
 

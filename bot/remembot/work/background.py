@@ -16,6 +16,7 @@ from remembot.privacy.access import forget_strangers
 from remembot.search.backfill import backfill, vectors_missing
 from remembot.search.vectors import Vectors
 from remembot.transcript.segments import due_chats
+from remembot.usage.limits import TOTAL, Limits
 from remembot.usage.meter import tidy_usage
 from remembot.work.claims import Claim
 from remembot.work.queue import Handler, Queue
@@ -32,6 +33,7 @@ class Background:
         library: Library,
         refresher: Refresher | None,
         consolidator: Consolidator | None,
+        limits: Limits,
         idle_seconds: float,
         transcript_days: float | None = None,
     ) -> None:
@@ -41,6 +43,7 @@ class Background:
         self._library = library
         self._refresher = refresher
         self._consolidator = consolidator
+        self._limits = limits
         self._idle_seconds = idle_seconds
         self._transcript_days = transcript_days
 
@@ -59,7 +62,7 @@ class Background:
             await self._queue.enqueue_once(conn, "embed")
         if self._refresher and await self._refresher.is_due(conn):
             await self._queue.enqueue_once(conn, "refresh")
-        if self._consolidator:
+        if self._consolidator and await self._limits.exhausted(conn) != TOTAL:
             for chat_id in await due_chats(conn, self._idle_seconds):
                 await self._queue.enqueue_once(conn, "consolidate", chat_id)
             for person_id in await people_due(conn):

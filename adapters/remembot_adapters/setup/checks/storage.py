@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
 from remembot.db.embedded import embedded_database
-from remembot.db.migrate import _check_server, migrations
+from remembot.db.migrate import check_server, migrations
 from remembot.db.pool import Connection, fetch_column, fetch_value
 from remembot.settings import Settings, cache_dir
 from remembot_adapters.setup.checks import Finding
@@ -25,7 +25,7 @@ async def database_url(settings: Settings) -> AsyncIterator[str]:
 
 async def check_database(conn: Connection, settings: Settings) -> Finding:
     """Raises SetupError if the server will not do."""
-    await _check_server(conn)
+    await check_server(conn)
     if await fetch_value(conn, "select current_setting('transaction_read_only')::boolean"):
         fix = "Point REMEMBOT_DATABASE_URL at the primary server, as a user who may write."
         return Finding("database", "failed", "The database is read-only.", fix)
