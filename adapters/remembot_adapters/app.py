@@ -94,6 +94,7 @@ async def serve(
         parts += [run_scheduler(pool, ticks), _watch_embedder(installation.embedder)]
         if WORKER in roles:
             agent = _agent(installation, commands)
+            parts.append(_warm_up(installation))
             parts.append(
                 _worker(queue, monitor, BACKGROUND, background.handlers, _BACKGROUND_JOBS_AT_ONCE, 0)
             )
@@ -170,6 +171,13 @@ def _agent(installation: Installation, commands: Commands) -> Agent:
         GuardedSaver(pool),
         installation.meter,
     )
+
+
+async def _warm_up(installation: Installation) -> None:
+    """Loads the model's client while messages are already being taken in."""
+    if model := installation.models.answering:
+        await model.prepare()
+    await asyncio.Event().wait()
 
 
 async def _watch_embedder(embedder: Embedder) -> None:

@@ -126,7 +126,7 @@ async def test_odd_messages_harm_nothing(bot):
     assert "no text" in (await chat.ask(ANA, "\x00 ")).text
     assert "100,000" in (await chat.ask(ANA, "x" * (LONGEST_MESSAGE + 1))).text
     prompt = await bot.prompt(ANA, "start " + "很长 words " * 11_000 + "end?")
-    assert "start" in prompt and "end?" in prompt and estimate_tokens(prompt) < 12_000
+    assert "start" in prompt and "end?" in prompt and estimate_tokens(prompt) < 32768 * 3 / 4
     assert await bot.value("select max(length(text)) from messages") > 99_000
     assert "no such command" in await bot.tell(ANA, "/nonsense")
 

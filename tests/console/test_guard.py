@@ -19,8 +19,8 @@ OPEN_TO_ALL = {"/sign-in", "/static/console.css", "/static/upload.js", "/static/
 @pytest.fixture
 async def routes(stopped_bot, monkeypatch):
     """Starts the bot, and gives each method and path in the router that it serves."""
-    sites, build = [], app._site
-    monkeypatch.setattr(app, "_site", lambda *parts: sites.append(build(*parts)) or sites[-1])
+    sites, build = [], app.build_site
+    monkeypatch.setattr(app, "build_site", lambda *parts: sites.append(build(*parts)) or sites[-1])
     await stopped_bot.start()
     async with Visitor(stopped_bot):
         paths = [(route.method, route.resource.canonical) for route in sites[0].router.routes()]

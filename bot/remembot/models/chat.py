@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import importlib
 import logging
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import SecretStr
@@ -34,18 +36,41 @@ HOSTED_SILENCE, LOCAL_SILENCE = 90, 300
 SILENCES_PER_REQUEST = 6  # keep-alives break a silence, so a request needs a limit of its own
 
 
+class LazyEndpoint:
+    """Opened at its first call: the client libraries take over a second to import, and many commands need none."""
+
+    def __init__(self, name: str | None, open: Callable[[], Awaitable[Endpoint]]) -> None:
+        self._name = name
+        self._open = open
+        self._opening = asyncio.Lock()
+        self._endpoint: Endpoint | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self._endpoint.name if self._endpoint else self._name
+
+    async def opened(self) -> Endpoint:
+        async with self._opening:
+            self._endpoint = self._endpoint or await self._open()
+        return self._endpoint
+
+
 class ChatModel:
     """Each call returns a usable result or raises ModelError."""
 
     def __init__(
         self,
-        endpoints: Sequence[Endpoint],
+        endpoints: Sequence[LazyEndpoint],
         context_tokens: int,
         on_tokens: Callable[[int], None] | None = None,
     ) -> None:
         self._endpoints = endpoints
         self._on_tokens = on_tokens
         self.reply_tokens = min(context_tokens // 4, MAX_REPLY_TOKENS)
+
+    async def prepare(self) -> None:
+        """Spares the first call its wait. Contacts nothing."""
+        await self._endpoints[0].opened()
 
     async def answer(
         self,
@@ -84,7 +109,7 @@ class ChatModel:
         for number, endpoint in enumerate(self._endpoints, 1):
             deadline = began + RETRY_SECONDS * number / len(self._endpoints)
             try:
-                return await _retrying(attempt, endpoint, deadline)
+                return await _retrying(attempt, await endpoint.opened(), deadline)
             except Failure as failure:
                 log.warning("Model %s failed: %s", endpoint.name or "server", failure)
                 errors.append(failure.public())
@@ -128,12 +153,16 @@ async def open_models(
         yield Models(None, None)
         return
 
-    from remembot.models.connection import connect
-    from remembot.models.endpoint import Endpoint
-
     async with AsyncExitStack() as clients:
 
-        async def endpoint(name: str | None, url: str | None, key: SecretStr | None) -> Endpoint:
+        def endpoint(name: str | None, url: str | None, key: SecretStr | None) -> LazyEndpoint:
+            return LazyEndpoint(name, partial(open_endpoint, name, url, key))
+
+        async def open_endpoint(name: str | None, url: str | None, key: SecretStr | None) -> Endpoint:
+            await asyncio.to_thread(importlib.import_module, "remembot.models.endpoint")
+            from remembot.models.connection import connect
+            from remembot.models.endpoint import Endpoint
+
             local = url is not None and url.startswith("http://")
             silence = settings.model_timeout or (LOCAL_SILENCE if local else HOSTED_SILENCE)
             client = await clients.enter_async_context(connect(url, key, silence))
@@ -141,17 +170,15 @@ async def open_models(
             return Endpoint(client, name, seconds=seconds, thinks_first=settings.model_thinks_first)
 
         server = settings.openai_url, settings.openai_key
-        answering = background = await endpoint(settings.model, *server)
+        answering = background = endpoint(settings.model, *server)
         if settings.memory_model and settings.memory_model != settings.model:
-            background = await endpoint(settings.memory_model, *server)
+            background = endpoint(settings.memory_model, *server)
         fallbacks = []
         if settings.fallback_url:
-            fallbacks = [
-                await endpoint(settings.fallback_model, settings.fallback_url, settings.fallback_key)
-            ]
+            fallbacks = [endpoint(settings.fallback_model, settings.fallback_url, settings.fallback_key)]
         elif settings.fallback_model:
-            fallbacks = [await endpoint(settings.fallback_model, *server)]
-        vision = settings.vision_model and await endpoint(settings.vision_model, *server)
+            fallbacks = [endpoint(settings.fallback_model, *server)]
+        vision = settings.vision_model and endpoint(settings.vision_model, *server)
         yield Models(
             ChatModel([answering, *fallbacks], settings.context_tokens, on_tokens),
             ChatModel([background, *fallbacks], settings.context_tokens, on_tokens),

@@ -64,13 +64,11 @@ class Limits:
         unstored = self._meter.unstored_tokens
         return (
             Allowance(own + sum(unstored[id] for id in accounts), own_budget if self._enforced else 0),
-            Allowance(total + unstored.total(), total_budget if self._enforced else 0),
+            Allowance(total + unstored.total(), total_budget),
         )
 
     async def exhausted(self, conn: Connection, accounts: Sequence[int] = ()) -> str | None:
         """Which budget is spent, if any."""
-        if not self._enforced:
-            return None
         own, total = await self.allowances(conn, accounts)
         return TOTAL if total.spent else EACH_PERSON if own.spent else None
 
