@@ -16,7 +16,9 @@ FROM base
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/remembot --shell /usr/sbin/nologin remembot \
     && install -d -o remembot -g remembot -m 700 /var/lib/remembot
 COPY --from=build /opt/remembot /opt/remembot
-ENV REMEMBOT_DATA_DIR=/var/lib/remembot \
+ARG REMEMBOT_EMBEDDER=
+ENV REMEMBOT_EMBEDDER=$REMEMBOT_EMBEDDER \
+    REMEMBOT_DATA_DIR=/var/lib/remembot \
     REMEMBOT_HTTP_HOST=0.0.0.0 \
     REMEMBOT_HTTP_PORT=8321 \
     PYTHONUNBUFFERED=1

@@ -51,7 +51,7 @@ class Quote:
     its embeds or its thread's first message."""
 
     id: str
-    """As `Incoming.id` would be for that message."""
+    """As `Incoming.id` would be for that message, and never that of the message it comes with."""
     author: Person | None
     """None for this bot."""
     time: datetime
@@ -98,6 +98,8 @@ class Incoming:
     content: Text | Command | Press
     ephemeral: bool = False
     """Only the author will see the reply, even in a shared chat."""
+    pending: bool = False
+    """The platform shows it as unanswered until it gets a reply or a notice."""
     admin: bool = False
     """For a command or a press in a shared chat: the platform says, just now, that the author manages it."""
     route: Mapping[str, str] = field(default_factory=dict)

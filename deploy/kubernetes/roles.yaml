@@ -16,7 +16,7 @@ spec:
           args: [run, --role, gateway]
           resources:
             requests: {cpu: 100m, memory: 384Mi}
-            limits: {memory: 1Gi}
+            limits: {memory: 3Gi}  # it reads the console's uploads
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -54,7 +54,7 @@ spec:
           args: [run, --role, scheduler]
           resources:
             requests: {cpu: 100m, memory: 384Mi}
-            limits: {memory: 3Gi}
+            limits: {memory: 1Gi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from remembot.agent.citations import check_citations
-from remembot.knowledge.documents import Passage
+from remembot.knowledge.documents import Home, Passage
 from remembot.text import estimate_tokens
 from tests.harness import ANA, BEN, Gate, parrot
 from tests.standins.model import ToolCall, in_turn, prompt_of
@@ -69,6 +69,21 @@ PASSAGES = [
             [],
             "Try items[1] on [3, 4].\n\nReferences:\n- A book",
             [],
+        ),
+        (
+            "Use items[1] and argv[2], on ports [80, 443].",
+            PASSAGES,
+            "Use items[1] and argv[2], on ports [80, 443].",
+            [],
+        ),
+        ("Protein.\n\nSources:\n- eggs\n- lentils", PASSAGES, "Protein.\n\nSources:\n- eggs\n- lentils", []),
+        ("Perhaps.\n\nSource: invented.pdf", PASSAGES, "Perhaps.", []),
+        ("The result is [42].", [], "The result is [42].", []),
+        (
+            "Records from our archive suggest owls hunt voles, mice and shrews.",
+            PASSAGES,
+            "Records from our archive suggest owls hunt voles, mice and shrews.",
+            [1],
         ),
         ("[5]", PASSAGES, "[5]", []),
     ],
@@ -234,3 +249,18 @@ async def test_a_site_is_learned_and_cited_by_link(bot):
         bot.model.answer = lambda body: "26 days [1]."
         await bot.tell(ANA, HOLIDAYS)
         assert site.url("/leave") in str(bot.telegram.private(ANA).posts[-1])
+
+
+async def test_removing_a_global_document_takes_the_replies_that_drew_on_it(bot, tmp_path):
+    (path := tmp_path / "handbook.md").write_text(HANDBOOK)
+    added = await bot.installation.ingester.add_file(Home(), path, path.name)
+    bot.model.answer = parrot("zorblak")
+    assert "zorblak" in await bot.tell(ANA, HOLIDAYS)
+    await bot.installation.global_library.remove(added.document.id)
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_a_slow_attachment_does_not_hold_the_chat(bot, monkeypatch):
+    monkeypatch.setattr("remembot.agent.attachments.PATIENCE_SECONDS", 0)
+    answer = await send_file(bot, ANA, "handbook.md", HANDBOOK, "What is this?")
+    assert "Fine." in answer and "/learn" in answer

@@ -22,6 +22,20 @@ async def test_stop_ends_ones_own_running_answer_and_the_chat_goes_on(bot):
     assert bot.prompts()[-1].count("Write a novel") == 1
 
 
+async def test_a_stopped_question_stays_stopped_through_an_erase(bot):
+    group = bot.telegram.group()
+    earlier = bot.address(group, ANA, "frist")
+    await bot.idle()
+    bot.model.answer = gate = Gate()
+    for person, text in ((ANA, "second"), (BEN, "Write a novel"), (BEN, "/stop")):
+        bot.address(group, person, text)
+    group.edit(earlier, "first")
+    await bot.telegram.all_confirmed()
+    gate.open()
+    await bot.idle()
+    assert group.texts[-1] == "Stopped."
+
+
 async def test_retry_replaces_the_last_answer(bot):
     assert "no message" in await bot.tell(ANA, "/retry")
     bot.model.answer = in_turn("Hello.", "A poor zorblak answer.", "A better answer.")

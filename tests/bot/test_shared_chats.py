@@ -127,3 +127,26 @@ async def test_an_album_is_one_turn_for_the_vision_model(stopped_bot, group):
     assert [base64.b64decode(url.partition(",")[2]) for url in urls] == [b"first picture", b"second picture"]
     assert "Two cats." in group.texts[0]
     assert await bot.tables_holding(urls[0].partition(",")[2]) == []
+
+
+async def test_a_message_that_arrives_with_an_embed_is_answered(discord_bot, discord):
+    embed = {"type": "link", "title": "The zorblak report"}
+    await discord.person("Ana").say(f"{discord.bot.mention} what is this?", discord.general, embeds=[embed])
+    await discord.general.shows("Fine.")
+    assert "zorblak" in discord_bot.prompts()[0] and "what is this?" in discord_bot.prompts()[0]
+
+
+async def test_a_file_that_someone_else_asked_about_goes_with_its_owners_erase(bot, group):
+    original = group.send_file(ANA, "pay.txt", b"Salaries are paid in zorblak.")
+    assert "zorblak" in await bot.prompt(BEN, "What is in it?", group, reply_to=original)
+    assert "zorblak" in await bot.prompt(BEN, "/retry", group)
+    await bot.tell(ANA, "/forget all")
+    await bot.tell(ANA, "/yes")
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_a_strangers_every_slash_command_is_settled(stopped_bot, discord):
+    await stopped_bot.start(platforms=["discord"], allow="")
+    ana = discord.person("Ana")
+    for _ in range(2):
+        assert "private" in (await (await ana.slash("ask", "hello", discord.general)).answer()).text

@@ -22,6 +22,7 @@ from remembot.knowledge.ingest import Outcome
 from remembot.knowledge.syncing import GLOBAL, Removed, Sources
 from remembot.knowledge.web.urls import parse_url
 from remembot.models.errors import EmbedderError
+from remembot.privacy.erase import erase_documents
 from remembot.settings import Settings
 from remembot.text import as_number
 from remembot.wording import Words
@@ -70,7 +71,7 @@ async def remove(settings: Settings, arguments: Namespace) -> int:
             except SetupError as error:
                 print(_shown(f"{wanted}: {error}"), file=sys.stderr)
                 status = 1
-        await documents.remove(conn, chosen)
+        await erase_documents(conn, chosen)
     for document in chosen.values():
         print(f"Removed {_shown(document.name)}")
     kept_roots = {document.root for document in held if document.root and document.id not in chosen}

@@ -1,5 +1,6 @@
 """`remembot setup`."""
 
+import os
 from argparse import Namespace
 
 from remembot.errors import SetupError
@@ -19,6 +20,7 @@ async def setup(_arguments: Namespace) -> int:
         stop_offering(await run_wizard(dialog))
     except Abandoned:
         return 130
-    dialog.say("\nNext: start the bot with `remembot`, or restart it if it is running.")
-    dialog.say("If anything seems wrong, run `remembot doctor`.")
+    command = os.environ.get("STARTED_AS", "remembot")
+    dialog.say(f"\nNext: start the bot with `{command}`, or restart it if it is running.")
+    dialog.say(f"If anything seems wrong, run `{command} doctor`.")
     return 0

@@ -83,6 +83,7 @@ def from_interaction(interaction: discord.Interaction, content: Command | Press,
         time=interaction.created_at,
         content=content,
         ephemeral=ephemeral,
+        pending=True,
         admin=_manages(interaction.permissions),
         route=ReplyRoute(
             token=interaction.token, pressed=pressed, ephemeral=ephemeral, language=interaction.locale.value
@@ -115,7 +116,7 @@ def _own_embeds(message: discord.Message, bot_id: int) -> Quote | None:
     if not (text := _readable(_embedded(message.embeds), message, bot_id)):
         return None
     source = message.embeds[0].provider.name or Words(None)("described.embed")
-    return Quote(str(message.id), Person(key(0), source, anonymous=True), message.created_at, text)
+    return Quote(f"{message.id}:embed", Person(key(0), source, anonymous=True), message.created_at, text)
 
 
 def _author(message: discord.Message) -> Person:

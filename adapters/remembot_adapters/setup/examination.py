@@ -85,9 +85,11 @@ def _settings(configuration: Configuration) -> Iterator[Finding]:
         yield Finding("settings", "ok", "All values are valid.")
     for remark in configuration.remarks:
         yield Finding.of("settings", remark, "warning")
-    if os.name == "posix" and ENV_FILE.is_file() and ENV_FILE.stat().st_mode & 0o077:
+    # A service may read a file of root's through its group.
+    own = os.name == "posix" and ENV_FILE.is_file() and ENV_FILE.stat().st_uid == os.geteuid()
+    if os.name == "posix" and ENV_FILE.is_file() and ENV_FILE.stat().st_mode & (0o077 if own else 0o007):
         summary = f"Other users of this machine may open {ENV_FILE}."
-        yield Finding("settings", "warning", summary, f"Run `chmod 600 {ENV_FILE}`.")
+        yield Finding("settings", "warning", summary, f"Run `chmod {'600' if own else 'o-rwx'} {ENV_FILE}`.")
 
 
 async def _database(settings: Settings) -> tuple[list[Finding], dict[str, list[bool]] | None]:

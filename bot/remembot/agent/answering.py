@@ -53,7 +53,8 @@ class Answerer:
                 except ContextOverflow:
                     # The server's real limit is unknown, but lies below what was just sent.
                     sent = sum(estimate_tokens(m.text) for m in build_prompt(turn, state, self._budget))
-                    return await self._ask(model, turn, state, Budget.within(max(sent, 3000)).scaled(0.7))
+                    tried = min(Budget.within(max(sent, 3000)), self._budget, key=lambda budget: budget.total)
+                    return await self._ask(model, turn, state, tried.scaled(0.7))
         except ModelError as error:
             return await self._notice(turn, evidence, error.reason)
 

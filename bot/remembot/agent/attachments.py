@@ -14,6 +14,7 @@ from remembot.text import inline
 from remembot.wording import Words
 from remembot.work.requests import ensure_open
 
+PATIENCE_SECONDS: float = 60  # for all of a message's files, since its chat is waiting
 LARGEST_IMAGE = 10 << 20
 _IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 
@@ -25,9 +26,14 @@ class AttachmentReader:
 
     async def read(self, turn: Turn) -> Files:
         files, say = Files(), Words(turn.asker.language)
+        deadline = asyncio.get_running_loop().time() + PATIENCE_SECONDS
         for attachment in turn.attachments:
             try:
-                await self._read(turn, attachment, files)
+                try:
+                    async with asyncio.timeout_at(deadline):
+                        await self._read(turn, attachment, files)
+                except TimeoutError:
+                    raise Refused("too_slow_for_a_question") from None
             except Refused as refused:
                 line = say(
                     "files.unread", name=inline(attachment.name), reason=inline(refused.explain(say), 500)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from remembot.knowledge.documents import Passage
+from remembot.privacy.echoes import telling_words
 from remembot.search.terms import distinctive_words
 from remembot.text import inline
 from remembot.wording import Words
 
 _NUMBERS = r"\d{1,3}(?:\s*[,，]\s*\d{1,3})*"
 _CODE_OR_CITATION = re.compile(
-    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)| ?(?:\[\^?(?P<numbers>{_NUMBERS})\](?!\()|【(?P<wide>{_NUMBERS})】)",
+    rf"(?P<code>```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|`[^`\n]*`)| ?(?:\[\^?(?P<numbers>{_NUMBERS})\](?!\()|【(?P<wide>{_NUMBERS})】)",
     re.DOTALL,
 )
 # The list of sources is ours to write: one by the model can name anything.
@@ -21,7 +22,9 @@ _OWN_LIST = re.compile(
     r"(?P<lines>(?:\n+ *(?:[-*]|\d+\.|\[\^?\d+\])[^\n]*)*)\s*\Z",
     re.IGNORECASE,
 )
+# An answer draws on a passage if that holds this share of its new words, or for a wordy one a few of them.
 _LEAST_SHARE = 0.4
+_ENOUGH_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,18 @@ def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> 
     sources: dict[int, Passage] = {}
 
     def is_citation(found: re.Match[str]) -> bool:
-        """Not code, an index as in items[0], or a list as in [1, 2] where there was nothing to cite."""
-        numbers = re.findall(r"\d+", found[0])
-        if found["code"] or "0" in numbers:
+        """Not code, an index as in items[1], or data as in [80, 443]."""
+        if found["code"]:
             return False
-        attached = found[0].startswith("[") and re.match(
-            r"[\w\]]", found.string[found.start() - 1 : found.start()], re.ASCII
-        )
-        return bool(passages) or not (attached or len(numbers) > 1)
+        numbers = [int(number) for number in re.findall(r"\d+", found[0])]
+        before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() :]
+        if found[0][0] == "[" and re.match(r"\w", before, re.ASCII):
+            return all(1 <= n <= len(passages) for n in numbers) and bool(
+                re.match(r"\.?(\s*$|\n|\[\d)|\. [A-Z]", after)
+            )
+        if passages and len(numbers) == 1:
+            return 1 <= numbers[0] <= 99
+        return all(1 <= n <= len(passages) + 8 for n in numbers) and (bool(passages) or len(numbers) == 1)
 
     def verified(found: re.Match[str]) -> str:
         if not is_citation(found):
@@ -53,7 +60,9 @@ def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> 
         sources.update({n: passages[n - 1] for n in numbers})
         return "".join(f" \\[{n}\\]" for n in numbers)
 
-    if (own_list := _OWN_LIST.search(answer)) and (passages or _CODE_OR_CITATION.search(own_list[0])):
+    if (own_list := _OWN_LIST.search(answer)) and re.search(
+        r"\[\^?\d+\]" + r"|\w\.\w{2,4}\b" * bool(passages), own_list[0]
+    ):
         _CODE_OR_CITATION.sub(verified, own_list[0])
         answer = answer[: own_list.start()]
     shown = _CODE_OR_CITATION.sub(verified, answer)
@@ -64,9 +73,11 @@ def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> 
 
 
 def _drawn_on(answer: str, question: str, passages: Sequence[Passage]) -> dict[int, Passage]:
-    words = distinctive_words(answer) - distinctive_words(question)
+    words = telling_words(answer) - distinctive_words(question)
     shared = [len(words & distinctive_words(passage.text)) for passage in passages]
-    if not words or max(shared, default=0) < _LEAST_SHARE * len(words):
+    if not words or max(shared, default=0) < min(
+        _LEAST_SHARE * len(words), max(_ENOUGH_WORDS, len(words) / 6)
+    ):
         return {}
     best = shared.index(max(shared))
     return {best + 1: passages[best]}

@@ -9,7 +9,7 @@ from remembot.agent.recall import fit_passages, recall_messages, recall_passages
 from remembot.agent.state import Evidence, Files, Turn
 from remembot.db.pool import Pool
 from remembot.knowledge import documents
-from remembot.knowledge.documents import Passage
+from remembot.knowledge.documents import Home, Passage
 from remembot.knowledge.library import Library
 from remembot.memory.window import Entry
 from remembot.privacy.audience import Audience
@@ -26,6 +26,11 @@ class Retriever:
     async def gather(self, turn: Turn, window: Sequence[Entry], evidence: Evidence) -> Evidence:
         asker, question, audience = turn.asker, turn.question, Audience.of(turn.asker)
         files = await self._attachments.read(turn)
+        if turn.request_id != question.id:  # a /retry, whose files were read the first time
+            async with self._pool.connection() as conn:
+                files.documents += await documents.in_home(
+                    conn, Home(asker.chat_id, asker.person_id, message_id=question.id)
+                )
         in_window = [entry["id"] for entry in window]
         messages, replied_to = [], None
         if evidence.there_are.messages:
@@ -43,7 +48,7 @@ class Retriever:
             passages = await self._from_attachments(audience, evidence, files)
         elif evidence.has_documents:
             asked_before = [entry["text"] for entry in window if entry["name"] is not None][-1:]
-            earlier = [replied_to.text] if replied_to else asked_before
+            earlier = asked_before + ([replied_to.text] if replied_to else [])
             passages = await recall_passages(
                 self._library, asker, evidence.query, self._budget, evidence.recalled.memories, earlier
             )

@@ -76,26 +76,26 @@ class DocumentCommands:
         asker, say = errand.asker, Words(errand.asker.language)
         if not (wish := _read_wish(errand.argument, self._ingester.options)):
             return say("learn.usage")
-        lines, added = [], 0
+        refusals, taken = [], list[str]()
         errand.on_progress(say("learn.reading"))
         async for outcome in self._take_in(errand, wish):
             if outcome.minor:
                 continue
             name, result = inline(outcome.name, 120), outcome.result
             if isinstance(result, Refused):
-                lines.append(say("files.unread", name=name, reason=inline(result.explain(say), 500)))
+                refusals.append(say("files.unread", name=name, reason=inline(result.explain(say), 500)))
             else:
-                added += 1
-                lines.append(say(f"learn.{result.outcome}", name=name, passages=result.document.passages))
-            errand.on_progress(f"{say('learn.reading')} {len(lines)}")
-        if not lines:
+                taken.append(say(f"learn.{result.outcome}", name=name, passages=result.document.passages))
+            errand.on_progress(f"{say('learn.reading')} {len(taken)}")
+        # What stops a site comes last, so the latest refusals are the ones to show.
+        if not (lines := refusals[-_OUTCOMES_SHOWN:] + taken):
             return say("learn.usage")
-        if len(lines) > _OUTCOMES_SHOWN:
-            lines[_OUTCOMES_SHOWN:] = [say("learn.totals", added=added, refused=len(lines) - added)]
+        if len(refusals) + len(taken) > _OUTCOMES_SHOWN:
+            lines[_OUTCOMES_SHOWN:] = [say("learn.totals", added=len(taken), refused=len(refusals))]
         where = (
             "private" if asker.private else "server" if asker.open else "channel" if asker.server else "group"
         )
-        return "\n\n".join(lines + [say(f"learn.for.{where}")] * bool(added))
+        return "\n\n".join(lines + [say(f"learn.for.{where}")] * bool(taken))
 
     async def _take_in(self, errand: Errand, wish: _Wish) -> AsyncIterator[Outcome]:
         asker = errand.asker

@@ -5,10 +5,11 @@ import hashlib
 import re
 import stat
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
+from weakref import WeakValueDictionary
 
 from yarl import URL
 
@@ -46,6 +47,7 @@ class Ingester:
         self._library = library
         self._reader = reader
         self._parsing = asyncio.Semaphore(PARSED_AT_ONCE)
+        self._people = WeakValueDictionary[int, asyncio.Lock]()
         self.options = options
         self.network = network
 
@@ -67,7 +69,7 @@ class Ingester:
         return await self._library.add(
             home,
             source,
-            lambda: self._read(path, name, source.options, media_type),
+            lambda: self._read(home, path, name, source.options, media_type),
             before_commit=before_commit,
             on_progress=on_progress,
         )
@@ -173,14 +175,16 @@ class Ingester:
         return await self._library.add(
             home,
             source,
-            lambda: self._read(page.path, str(page.url), source.options, media_type),
+            lambda: self._read(home, page.path, str(page.url), source.options, media_type),
             before_commit=before_commit,
         )
 
     async def _read(
-        self, path: Path, name: str, options: ReadOptions, media_type: str
+        self, home: Home, path: Path, name: str, options: ReadOptions, media_type: str
     ) -> AsyncGenerator[Chunk]:
-        async with self._parsing, aclosing(self._reader.read(path, name, options, media_type)) as chunks:
+        # One at a time for each person, so that nobody can take every place.
+        own = self._people.setdefault(home.person_id, asyncio.Lock()) if home.person_id else nullcontext()
+        async with own, self._parsing, aclosing(self._reader.read(path, name, options, media_type)) as chunks:
             async for chunk in chunks:
                 yield chunk
 

@@ -6,6 +6,7 @@ from functools import partial
 from remembot.db.pool import Connection, Pool, fetch_rows, patiently
 from remembot.people import look_up
 from remembot.privacy import selection as select
+from remembot.privacy.access import parse_key
 from remembot.privacy.erase import erase_person
 from remembot.privacy.guard import invalidate_people
 from remembot.privacy.selection import Selection
@@ -36,7 +37,7 @@ class Eraser:
 
     async def preview(self, key: str) -> Footprint | None:
         async with self._pool.connection() as conn:
-            if not (person := await look_up(conn, key, "")).person_id:
+            if not (person := await look_up(conn, parse_key(key) or key, "")).person_id:
                 return None
             return Footprint.of(await select.everything(conn, person.accounts, before=2**63 - 1))
 
@@ -46,7 +47,7 @@ class Eraser:
 
 async def _erase(conn: Connection, key: str) -> Footprint | None:
     async with conn.transaction():
-        if not (person := await look_up(conn, key, "")).person_id:
+        if not (person := await look_up(conn, parse_key(key) or key, "")).person_id:
             return None
         # Locked first, so that whatever they have sent is committed, and has an id below `before`.
         accounts = await invalidate_people(conn, [person.person_id])

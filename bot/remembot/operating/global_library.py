@@ -11,6 +11,7 @@ from remembot.knowledge.ingest import Ingester, Outcome
 from remembot.knowledge.library import Library
 from remembot.knowledge.syncing import GLOBAL
 from remembot.privacy.audience import Audience
+from remembot.privacy.erase import erase_documents
 from remembot.search.query import prepare_query
 from remembot.search.vectors import Vectors
 from remembot.text import clean
@@ -56,5 +57,5 @@ class GlobalLibrary:
     async def remove(self, id: int) -> Document | None:
         async with self._pool.connection() as conn:
             held = [document for document in await documents.load(conn, [id]) if document.home == GLOBAL]
-            await documents.remove(conn, [document.id for document in held])
+            await erase_documents(conn, [document.id for document in held])
         return next(iter(held), None)

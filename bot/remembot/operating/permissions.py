@@ -66,6 +66,7 @@ class Permissions:
         """False if the text is not a key, EACH_PERSON or TOTAL. None goes back to the default."""
         async with self._pool.connection() as conn:
             known = text in (EACH_PERSON, TOTAL) or (await look_up(conn, text, "")).person_id
-            if key := text if known else grants.parse_key(text):
+            # A minus sign marks a group's key, and only people have budgets.
+            if key := text if known else None if "-" in text else grants.parse_key(text):
                 await set_budget(conn, key, tokens)
         return bool(key)

@@ -10,7 +10,7 @@ from remembot.db.pool import Connection, fetch_column, fetch_value
 
 EVERYONE = "*"
 _CLAIM_CODE = re.compile(r"\bowner-[0-9a-f]{20}\b")
-_KEY = re.compile(r"[a-z]+:-?[0-9]{1,20}(:[0-9]{1,20})?")
+_KEY = re.compile(r"(discord|telegram):-?[0-9]{1,20}(:[0-9]{1,20})?")
 
 
 def digest(code: str) -> str:
@@ -52,7 +52,7 @@ def _keys(person_key: str, chat: Chat) -> list[str]:
 
 def parse_key(text: str) -> str | None:
     """A person's, a chat's or a server's key, as someone typed or pasted it."""
-    key = text.strip("`").lower()
+    key = text.strip("` ").lower()
     return key if _KEY.fullmatch(key) else None
 
 

@@ -1,5 +1,6 @@
 """What an erase removes. Call these inside a transaction, having locked the people concerned."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from remembot.db.pool import Connection, fetch_rows
@@ -32,6 +33,12 @@ async def erase(conn: Connection, selection: Selection, *, before: int | None = 
     )
     await _clear_queued_work(conn, selection, accounts, reach, before)
     await drop_checkpoints(conn, reach.chats)
+
+
+async def erase_documents(conn: Connection, ids: Collection[int]) -> None:
+    """For the operator's documents, which are nobody's own."""
+    async with conn.transaction():
+        await erase(conn, Selection([], documents=list(ids)))
 
 
 async def erase_person(conn: Connection, selection: Selection, *, before: int, sent_at: datetime) -> None:
@@ -68,7 +75,7 @@ async def _clear_queued_work(
     await conn.execute(
         """
         update requests r set reply = null
-        where (person_id = any(%(accounts)s) or chat_id = any(%(chats)s)) and message_id is not null
+        where (person_id = any(%(accounts)s) or chat_id = any(%(chats)s)) and message_id is not null and not stopped
         and reply is not null and not exists (select from messages where answers = r.message_id)
         """,
         params,

@@ -57,21 +57,36 @@ async def _lock_chats(conn: Connection, reach: Reach, chat_ids: set[int]) -> Non
 
 
 async def _take_documents(conn: Connection, selection: Selection, reach: Reach) -> None:
-    """Those selected, and files attached to an erased message."""
-    rows = await fetch_rows(
+    """Those selected, and files that came with an erased message or with a reply to one, which may be its files."""
+    reach.documents = set(
+        await fetch_column(
+            conn,
+            """
+            select id from documents where id = any(%(documents)s) or message_id = any(
+                %(messages)s::bigint[] || array(select id from messages where reply_to = any(%(messages)s))
+            )
+            """,
+            {"documents": selection.documents, "messages": [m.id for m in selection.own_messages]},
+        )
+    )
+    if not reach.documents:
+        return
+    # Every chat that could read a chat's document is locked. For a global one that would be all, so it is
+    # only those that have been given it.
+    chats = await fetch_column(
         conn,
         """
-        select d.id, c.id from documents d join chats home on home.id = d.chat_id
+        select c.id from documents d join chats home on home.id = d.chat_id
         join chats c on c.id = home.id or d.message_id is null and (
             c.server = home.server or c.parent = coalesce(home.parent, home.key) or c.key = home.parent
         )
-        where d.id = any(%s) or d.message_id = any(%s)
+        where d.id = any(%(ids)s)
+        union select chat_id from reply_sources where documents <> '{}' and documents && %(ids)s::bigint[]
         """,
-        [selection.documents, list(reach.messages)],
+        {"ids": list(reach.documents)},
     )
-    if rows:
-        reach.documents = {id for id, _ in rows}
-        await _lock_chats(conn, reach, {chat_id for _, chat_id in rows})
+    if chats:
+        await _lock_chats(conn, reach, set(chats))
         async for text in documents.texts(conn, reach.documents):
             reach.echo.add(text)
 

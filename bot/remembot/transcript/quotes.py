@@ -1,6 +1,7 @@
 """The message that another replies to. It is stored under its own author, so that their erase reaches it."""
 
 from dataclasses import replace
+from typing import Literal
 
 from remembot import people
 from remembot.contract import Incoming, Quote, Text
@@ -11,12 +12,14 @@ from remembot.transcript import messages as transcript
 async def resolve_quote(conn: Connection, incoming: Incoming, content: Text) -> Text:
     """Turns the quote into a reference, and adds its files to the message's own, unless it has been erased."""
     quote = content.quote
-    if not quote or not await _ensure_stored(conn, incoming, quote):
+    if not quote or not (state := await _ensure_stored(conn, incoming, quote)):
         return content
-    return replace(content, reply_to=quote.id, attachments=(*content.attachments, *quote.attachments))
+    # A thread's first message comes with every turn there, and its files need reading only once.
+    files = quote.attachments if content.reply_to or state == "new" else ()
+    return replace(content, reply_to=quote.id, attachments=(*content.attachments, *files))
 
 
-async def _ensure_stored(conn: Connection, incoming: Incoming, quote: Quote) -> bool:
+async def _ensure_stored(conn: Connection, incoming: Incoming, quote: Quote) -> Literal["held", "new"] | None:
     # A thread's first message was sent in the channel above it.
     known = await fetch_value(
         conn,
@@ -27,12 +30,13 @@ async def _ensure_stored(conn: Connection, incoming: Incoming, quote: Quote) -> 
         {"chat": incoming.chat.key, "parent": incoming.chat.parent, "id": quote.id},
     )
     if known:
-        return bool(known == "here")
+        return "held" if known == "here" else None
     # What the bot said and did not keep was the reply to a command.
     if quote.author is None or quote.text.startswith("/") or not quote.text.strip():
-        return False
+        return None
     async with conn.transaction():
         author = await people.meet(conn, quote.author, incoming.chat)
         as_sent = replace(incoming, author=quote.author, id=quote.id, time=quote.time)
         # Its author did not address the bot, so it is kept only while the conversation lasts.
-        return bool(await transcript.add(conn, replace(author, memory_on=False), as_sent, Text(quote.text)))
+        added = await transcript.add(conn, replace(author, memory_on=False), as_sent, Text(quote.text))
+    return "new" if added else None

@@ -34,17 +34,14 @@ class Admission:
         self._limits = limits
         self._commands = commands
 
-    async def judge(
-        self, conn: Connection, incoming: Incoming, content: Text | Command, *, awaited: bool
-    ) -> Verdict:
-        """`awaited` is for a command or a press, which a platform may show as pending until it gets some answer."""
+    async def judge(self, conn: Connection, incoming: Incoming, content: Text | Command) -> Verdict:
         author, chat, say = incoming.author, incoming.chat, Words(incoming.author.language)
         text = content.text if isinstance(content, Text) else content.argument
         overheard = isinstance(content, Text) and not content.addressed
-        if isinstance(content, Text):
+        if isinstance(content, Text) or content.name == "retry":
             manners = Manners() if chat.private else await manners_in(conn, chat.key, chat.parent)
             if manners.mode == "off":
-                return Verdict(notice=say("channel.is_off") if awaited else None)
+                return Verdict(notice=None if isinstance(incoming.content, Text) else say("channel.is_off"))
             if overheard and (manners.mode == "mention" or not text.strip()):
                 keep = manners.listening and 0 < len(text.strip()) <= LONGEST_MESSAGE
                 return Verdict(store=keep and await self.access.allows(conn, author.key, chat))
@@ -59,7 +56,7 @@ class Admission:
         if content != Command("stop") and (
             excess := await self._limits.excess(conn, author.key, incoming.time)
         ):
-            told = excess > 1 and not incoming.ephemeral
+            told = excess > 1 and not incoming.pending
             return Verdict(notice=None if told else say("usage.too_fast", limit=self._limits.per_minute))
         return _ANSWER
 
@@ -88,8 +85,8 @@ async def _claim(conn: Connection, person_key: str, code: str) -> str:
 
 
 async def _stranger_notice(conn: Connection, incoming: Incoming, say: Words) -> str | None:
-    """One for each stranger. An ephemeral one bothers nobody, so it is always given."""
-    if not await grants.first_refusal(conn, incoming.author.key) and not incoming.ephemeral:
+    """One for each stranger, unless the platform is waiting for one."""
+    if not await grants.first_refusal(conn, incoming.author.key) and not incoming.pending:
         return None
     chat = incoming.chat
     if chat.private:

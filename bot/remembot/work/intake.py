@@ -51,7 +51,7 @@ class StoringIntake:
         if read is None:
             return Words(incoming.author.language)("not_your_button")
         content = as_turn(read)
-        verdict = await self._admission.judge(conn, incoming, content, awaited=not isinstance(sent, Text))
+        verdict = await self._admission.judge(conn, incoming, content)
         if not verdict.store:
             return verdict.notice
         if isinstance(content, Text) and verdict.answer:
@@ -83,7 +83,7 @@ class StoringIntake:
         ):
             return say("stop.nothing")
         await interrupt_reply(conn, id)
-        return say("stop.stopped") if incoming.ephemeral else None
+        return say("stop.stopped") if incoming.pending else None
 
     async def _enqueue(
         self, conn: Connection, asker: Asker, request_id: int | None, *, aside: bool = False

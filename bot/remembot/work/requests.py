@@ -141,13 +141,13 @@ async def ensure_open(conn: Connection, id: int) -> None:
 
 
 async def settle_oldest(conn: Connection, asker: Asker, reply: Reply, *, anyones: bool) -> int | None:
-    """Gives this reply to the asker's first unanswered turn or upload in the chat, and returns its id."""
+    """Gives this reply to the asker's first unanswered turn in the chat, or failing that upload, and returns its id."""
     id: int | None = await fetch_value(
         conn,
         """
-        update requests set reply = %s where reply is null and id = (
-            select min(id) from requests where chat_id = %s and (person_id = %s or %s) and reply is null
-            and (message_id is not null or command = 'learn')
+        update requests set reply = %s, stopped = true where reply is null and id = (
+            select id from requests where chat_id = %s and (person_id = %s or %s) and reply is null
+            and (message_id is not null or command = 'learn') order by message_id is null, id limit 1
         ) returning id
         """,
         [Jsonb(_encode(reply)), asker.chat_id, asker.person_id, anyones],
@@ -158,7 +158,7 @@ async def settle_oldest(conn: Connection, asker: Asker, reply: Reply, *, anyones
 async def reinstate(conn: Connection, row: dict[str, Any]) -> None:
     """Puts back, unanswered, a request that went with its message's old text. Its job is still in the queue."""
     query = "insert into requests select * from jsonb_populate_record(null::requests, %s)"
-    await conn.execute(query, [Jsonb(row | {"reply": None})])
+    await conn.execute(query, [Jsonb(row if row["stopped"] else row | {"reply": None})])
 
 
 async def become_turn(conn: Connection, id: int, message_id: int) -> None:

@@ -1,6 +1,7 @@
 alter table requests
     add column attachments jsonb not null default '[]',
     add column admin boolean not null default false,
+    add column stopped boolean not null default false,
     -- Whether the channel was open when this was sent.
     add column open boolean not null default false;
 
@@ -10,6 +11,7 @@ alter table reply_sources
     -- The people whose words or facts it repeated, at first hand or through earlier replies.
     add column quoted bigint[] not null default '{}';
 create index on reply_sources using gin (quoted) where quoted <> '{}';
+create index on reply_sources using gin (documents) where documents <> '{}';
 
 -- What admins chose, under the key of a chat, a group or a server. Null leaves it to the level above.
 create table chat_options (
