@@ -47,7 +47,7 @@ def new_database(postgres):
 
         def create(template="migrated"):
             names.append(f"test_{next(_numbers)}")
-            conn.execute(f"create database {names[-1]} template {template}")
+            conn.execute(f"create database {names[-1]} template {template} strategy file_copy")
             return make_conninfo(postgres, dbname=names[-1])
 
         yield create

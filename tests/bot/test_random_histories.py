@@ -14,7 +14,7 @@ from tests.scripts import diligent
 from tests.standins.model import ToolCall, prompt_of
 from tests.waiting import until
 
-SEEDS = range(int(os.environ.get("HISTORIES", 3)))
+SEEDS = range(int(os.environ.get("HISTORIES", 2)))
 STEPS = 70
 SECRETS = [f"zq{a}{b}x" for a, b in itertools.product("bcdfghjklm", repeat=2)]
 

@@ -149,4 +149,4 @@ async def test_a_strangers_every_slash_command_is_settled(stopped_bot, discord):
     await stopped_bot.start(platforms=["discord"], allow="")
     ana = discord.person("Ana")
     for _ in range(2):
-        assert "private" in (await (await ana.slash("ask", "hello", discord.general)).answer()).text
+        assert (await (await ana.slash("ask", "hello", discord.general)).answer("private")).ephemeral

@@ -1,8 +1,10 @@
 """The HTTP side of an OpenAI-compatible server, for chat models and embedders alike."""
 
 import json
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -23,8 +25,14 @@ def connect(url: str | None, key: SecretStr | None, silence: float) -> openai.As
         api_key=key.get_secret_value() if key else "none",  # the client insists on one
         max_retries=0,
         timeout=openai.Timeout(silence, connect=CONNECT_SECONDS),
-        http_client=openai.DefaultAioHttpClient(),
+        http_client=openai.DefaultAioHttpClient(verify=_certificates()),
     )
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loaded once for all servers, since that takes a tenth of a second."""
+    return httpx2.create_ssl_context()
 
 
 def _base_url(url: str) -> str:
