@@ -5,13 +5,14 @@ import gc
 import logging
 import sys
 from argparse import Namespace
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from aiohttp import web
 
 from remembot.contract import Adapter
 from remembot.db.backup_lock import RestoreBegan
 from remembot.errors import SetupError
+from remembot.models.errors import EmbedderError
 from remembot.privacy.access import Access
 from remembot.settings import Settings
 from remembot_adapters.app import serve
@@ -19,6 +20,8 @@ from remembot_adapters.installation import open_installation
 from remembot_adapters.roles import GATEWAY, ROLES, SCHEDULER
 
 log = logging.getLogger(__name__)
+
+_DOWNLOAD_PATIENCE_SECONDS = 30
 
 
 async def default(settings: Settings, arguments: Namespace) -> None:
@@ -91,6 +94,9 @@ async def chat(settings: Settings, arguments: Namespace) -> None:
         open_installation(settings) as installation,
         terminal.connect(settings, arguments.name) as adapter,
     ):
+        # A first run downloads the embedder, whose progress bars would land in the middle of the chat.
+        with suppress(EmbedderError, TimeoutError):
+            await asyncio.wait_for(installation.embedder.ready(), _DOWNLOAD_PATIENCE_SECONDS)
         # Whoever has a shell here could read the database anyway.
         access = Access(settings.owners | {adapter.lane}, settings.allow)
         await serve(installation, [adapter], access, http=False)
