@@ -151,13 +151,13 @@ async def _by_keyword(
     """The passages with the rarest of the terms, and how many hold each term."""
     if not terms:
         return [], {}
-    cursor = await conn.execute(
+    # With its values written in, since the best plan depends on the scope and connections keep one plan for all.
+    cursor = await psycopg.AsyncClientCursor(conn).execute(
         f"""
         with {keyword_matches("passages", "id", scope.condition("k"))}
         select array(select id from keyword_matches order by score desc, id limit %(count)s), {HOLDERS}
         """,
         scope.params | keyword_params(terms, scope.weighed) | {"count": count},
-        prepare=False,  # the best plan depends on the scope
     )
     ((ids, holders),) = await cursor.fetchall()
     return ids, dict(zip(terms, holders, strict=True))
