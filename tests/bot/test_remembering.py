@@ -21,7 +21,8 @@ async def test_a_memory_is_in_the_stock_store_under_the_user(bot, database_url):
     assert item.value["text"] == "my cat is called zorblak" and item.value["requested"]
 
 
-async def test_remembered_is_not_said_unless_the_write_commits(bot):
+async def test_remembered_is_not_said_unless_the_write_commits(bot, monkeypatch):
+    monkeypatch.setattr("remembot.work.queue.FIRST_RETRY_SECONDS", 0)
     await bot.conn.execute("alter table memories add constraint broken check (false)")
     answer = await bot.tell(ANA, "/remember my cat is called zorblak")
     assert "Remembered" not in answer and "went wrong" in answer

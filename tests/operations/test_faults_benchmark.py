@@ -1,11 +1,6 @@
-"""The fault benchmark, in small."""
+"""The fault benchmark's judge. `.ci/run` runs a short version of the benchmark itself."""
 
-from benchmarks.faults import Plan, Tally, run
-
-
-async def test_a_kill_and_a_database_restart_lose_and_reorder_nothing(tmp_path):
-    tally = await run(Plan(messages=60, chats=10, kills=1, restarts=1, seed=1), tmp_path)
-    assert not tally.failed, tally
+from benchmarks.faults import Tally
 
 
 def test_the_judge_sees_each_kind_of_fault():
