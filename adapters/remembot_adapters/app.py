@@ -12,11 +12,10 @@ from remembot.agent.graph import Agent
 from remembot.agent.loading import MemoryLoader
 from remembot.agent.retrieval import Retriever
 from remembot.agent.saving import TurnSaver
-from remembot.commands import administering, conversation, inspecting
+from remembot.commands import administering, conversation, inspecting, linking
 from remembot.commands.browsing import BrowseCommands
 from remembot.commands.forgetting import ForgetCommands
 from remembot.commands.learning import DocumentCommands
-from remembot.commands.linking import LinkCommands
 from remembot.commands.owning import OwnerCommands
 from remembot.commands.privacy import PrivacyCommands
 from remembot.commands.registry import Commands
@@ -35,9 +34,9 @@ from remembot.processes import Registration
 from remembot.usage.meter import FLUSH_SECONDS
 from remembot.work.admission import Admission
 from remembot.work.background import Background
+from remembot.work.dispatch import Handler
 from remembot.work.intake import StoringIntake
-from remembot.work.outbox import Outbox
-from remembot.work.queue import BACKGROUND, RESPOND, Handler, Queue
+from remembot.work.queue import BACKGROUND, RESPOND, Queue
 from remembot.work.responder import Responder
 from remembot.work.scheduler import Tick, run_scheduler
 from remembot.work.watching import WorkerWatch, watched_tick
@@ -65,7 +64,7 @@ async def serve(
     """Plays these roles until cancelled, until a part fails, or until an adapter's input ends."""
     settings, pool = installation.settings, installation.pool
     queue, monitor = Queue(pool), Monitor(pool)
-    commands = _commands(installation, queue, access)
+    commands = _commands(installation, access)
     background = _background(installation, queue)
     for adapter in adapters:
         if isinstance(adapter, SharedAdapter):
@@ -104,12 +103,12 @@ async def serve(
         if GATEWAY in roles:
             admission = Admission(access, installation.limits, commands)
             for adapter in adapters:
-                parts.append(adapter.listen(StoringIntake(pool, queue, admission, commands, adapter.lane)))
+                parts.append(adapter.listen(StoringIntake(pool, admission, commands, adapter.lane)))
         # With the database gone a worker cannot hand its jobs back. Another rescues them.
         await run_together(parts, 2 * _GRACE_SECONDS)
 
 
-def _commands(installation: Installation, queue: Queue, access: Access) -> Commands:
+def _commands(installation: Installation, access: Access) -> Commands:
     settings, vectors = installation.settings, installation.vectors
     definitions = [
         *RememberCommands(vectors).definitions,
@@ -119,7 +118,7 @@ def _commands(installation: Installation, queue: Queue, access: Access) -> Comma
         *DocumentCommands(installation.ingester).definitions,
         *inspecting.DEFINITIONS,
         *PrivacyCommands(settings).definitions,
-        *LinkCommands(Outbox(queue)).definitions,
+        *linking.DEFINITIONS,
         *UsageCommands(installation.limits, access).definitions,
         *administering.DEFINITIONS,
         *OwnerCommands(access).definitions,
@@ -165,7 +164,7 @@ def _agent(installation: Installation, commands: Commands) -> Agent:
     attachments = AttachmentReader(installation.ingester, can_see=installation.models.vision is not None)
     return Agent(
         MemoryLoader(pool, vectors, installation.limits, budget),
-        Retriever(pool, library, attachments, budget),
+        Retriever(pool, vectors, library, attachments, budget),
         Answerer(pool, vectors, library, installation.models, budget),
         TurnSaver(pool, vectors, commands.propose, budget),
         GuardedSaver(pool),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from remembot.contract import Chat, Person
 from remembot.db.pool import Connection, fetch
+from remembot.db.steps import Step, run_steps
 
 
 @dataclass(frozen=True)
@@ -42,41 +43,32 @@ ASKER_COLUMNS = """
 """
 
 
-async def meet(conn: Connection, person: Person, chat: Chat, lane: str | None = None) -> Asker:
-    """Records both and locks them, the person first, as every transaction here does.
+def meeting(person: Person, chat: Chat, lane: str | None = None) -> Step:
+    """Records both as `p` and `c`, and locks them, the person first, as every transaction here does.
 
     The chat's lock makes its messages commit in the order of their ids.
     """
-    (asker,) = await fetch(
-        conn,
-        Asker,
-        f"""
-        with p as (
-            insert into people (key, language, anonymous) values (%s, %s, %s)
+    return Step(
+        """p as (
+            insert into people (key, language, anonymous) values (%(person)s, %(language)s, %(anonymous)s)
             on conflict (key) do update set language = coalesce(excluded.language, people.language)
             returning *
         ), c as (
-            insert into chats (key, private, parent, server, open, lane) select %s, %s, %s, %s, %s, %s from p
+            insert into chats (key, private, parent, server, open, lane)
+            select %(key)s, %(private)s, %(parent)s, %(server)s, %(open)s, %(lane)s from p
             on conflict (key) do update
             set private = excluded.private, parent = excluded.parent, server = excluded.server, open = excluded.open,
                 lane = coalesce(excluded.lane, chats.lane)
             returning *
-        )
-        select {ASKER_COLUMNS} from p, c
-        """,
-        [
-            person.key,
-            person.language,
-            person.anonymous,
-            chat.key,
-            chat.private,
-            chat.parent,
-            chat.server,
-            chat.open,
-            lane,
-        ],
+        )""",
+        vars(chat)
+        | {"person": person.key, "language": person.language, "anonymous": person.anonymous, "lane": lane},
     )
-    return asker
+
+
+async def meet(conn: Connection, person: Person, chat: Chat, lane: str | None = None) -> Asker:
+    (row,) = await run_steps(conn, meeting(person, chat, lane), select=f"{ASKER_COLUMNS} from p, c")
+    return Asker(*row)
 
 
 async def load_asker(conn: Connection, person_id: int, chat_id: int) -> Asker:

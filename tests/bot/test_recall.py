@@ -29,9 +29,18 @@ async def test_the_command_line_shows_what_a_turn_would_get(bot, shell):
     assert "bucket" not in shown and "\x1b" not in shown
 
 
+async def test_a_message_whose_turn_searched_nothing_is_still_found_by_meaning_before_the_background_runs(
+    bot,
+):
+    await bot.tell(ANA, "My puppy chewed up the couch")
+    assert await bot.value("select count(vector) from message_vectors") == 0
+    await bot.tell(ANA, "/new")
+    assert "puppy" in await bot.prompt(ANA, "Which furniture did the dog ruin?")
+
+
 async def test_a_new_embedder_fills_in_behind_a_search_that_keeps_working(bot):
-    await bot.tell(ANA, "My parrot is called Zorblak")
     await bot.tell(ANA, "/remember the parrot eats quindrel")
+    await bot.tell(ANA, "My parrot is called Zorblak")
     await bot.tell(ANA, "/new")
     sizes = "select vector_dims(vector) from message_vectors union select vector_dims(vector) from memories"
     assert (384,) in await bot.rows(sizes)

@@ -1,13 +1,15 @@
 """Workers that die, stall or lose the database, with plain handlers in place of the bot."""
 
 import asyncio
+import random
 from contextlib import AsyncExitStack
 
 import psycopg
 import pytest
+from psycopg.types.json import Jsonb
 
 from remembot.db.pool import fetch_rows, fetch_value, open_pool, patiently
-from remembot.work import claims, presence, queue
+from remembot.work import claims, dispatch, presence, queue
 from remembot.work.queue import BACKGROUND, Queue
 from tests.waiting import until
 
@@ -19,6 +21,11 @@ def hasty(monkeypatch):
     monkeypatch.setattr(queue, "POLL_SECONDS", 0.05)
 
 
+async def enqueue(conn, id, lock, lane):
+    query = "insert into procrastinate_jobs (queue_name, task_name, lock, args) values (%s, 'job', %s, %s)"
+    await conn.execute(query, [lane, lock, Jsonb({"id": id})])
+
+
 class Site:
     def __init__(self, url, pool, conn):
         self.url, self.pool, self.conn, self.queue = url, pool, conn, Queue(pool)
@@ -27,19 +34,19 @@ class Site:
     async def note(self, id, claim):
         self.ran.append(id)
 
-    def work(self, handler=None, lane="lane"):
-        working = self.queue.work([lane], {"job": handler or self.note}, concurrency=50, grace_seconds=0)
+    def work(self, handler=None, lane="lane", at_once=50):
+        working = self.queue.work([lane], {"job": handler or self.note}, concurrency=at_once, grace_seconds=0)
         self.tasks.append(asyncio.create_task(working))
 
     async def add(self, id, lock, lane="lane"):
-        await self.queue.enqueue(self.conn, "job", id, lane=lane, lock=lock)
+        await enqueue(self.conn, id, lock, lane)
 
     async def give_to_a_worker(self, silent_for):
         worker = await self.value(
             "insert into procrastinate_workers (last_heartbeat) values (now() - %s * interval '1s') returning id",
             silent_for,
         )
-        assert await claims.take_next(self.conn, ["lane", BACKGROUND], worker, 99)
+        assert (await claims.take_next(self.conn, ["lane", BACKGROUND], worker, 99, 1))[0]
         return worker
 
     async def value(self, query, *params):
@@ -99,8 +106,8 @@ async def test_a_job_that_kills_its_worker_ends_up_alone_and_those_beside_it_go_
     for _ in range(5):
         worker = await site.value("insert into procrastinate_workers default values returning id")
         suspects = claims.Suspects()
-        while job := await claims.take_next(site.conn, ["lane"], worker, suspects.barred_from):
-            suspects.running[job.task_kwargs.get("crashes", 0)] += 1
+        while jobs := (await claims.take_next(site.conn, ["lane"], worker, suspects.barred_from, 16))[0]:
+            suspects.running.update(job.task_kwargs.get("crashes", 0) for job in jobs)
         in_flight.append(suspects.running.total())
         await site.conn.execute("update procrastinate_workers set last_heartbeat = now() - interval '1h'")
         await presence._rescue(site.conn)
@@ -134,12 +141,13 @@ async def test_a_fetch_whose_answer_was_lost_strands_no_job(site, monkeypatch):
     lost = []
 
     async def lossy(*arguments):
-        if (job := await claims.take_next(*arguments)) and not lost:
-            lost.append(job)
+        jobs, others_wait = await claims.take_next(*arguments)
+        if jobs and not lost:
+            lost.extend(jobs)
             raise psycopg.OperationalError
-        return job
+        return jobs, others_wait
 
-    monkeypatch.setattr(queue, "take_next", lossy)
+    monkeypatch.setattr(dispatch, "take_next", lossy)
     await site.add(1, "chat")
     await site.add(2, "chat")
     site.work()
@@ -154,7 +162,7 @@ async def test_a_worker_starts_and_a_job_is_queued_on_connections_that_have_been
         attempts.append(conn)
         if len(attempts) == 1:
             await site.value("select pg_terminate_backend(%s, 5000)", conn.info.backend_pid)
-        await site.queue.enqueue(conn, "job", 1, lane="lane", lock="chat")
+        await enqueue(conn, 1, "chat", "lane")
 
     await patiently(site.pool, cut_and_enqueue)
     await site.value(
@@ -174,6 +182,47 @@ async def test_a_line_waits_for_its_first_job_and_holds_up_no_other(site):
         "update procrastinate_jobs set scheduled_at = now() + '1h' where args -> 'id' = '2'"
     )
     async with await psycopg.AsyncConnection.connect(site.url) as rival:
-        assert (await claims.take_next(rival, ["lane"], worker, 99)).task_kwargs == {"id": 4}
-        assert await claims.take_next(site.conn, ["lane"], worker, 99) is None
+        (job,), _ = await claims.take_next(rival, ["lane"], worker, 99, 16)
+        assert job.task_kwargs == {"id": 4}
+        assert await claims.take_next(site.conn, ["lane"], worker, 99, 16) == ([], True)
     await site.conn.execute("delete from procrastinate_workers")
+
+
+async def test_no_job_waits_for_a_poll_whenever_it_comes_and_none_is_taken_without_room(site, monkeypatch):
+    monkeypatch.setattr(queue, "POLL_SECONDS", 3600)
+    chance, taken = random.Random(0), []
+
+    async def run(id, claim):
+        async with site.pool.connection() as conn:
+            taken.append(
+                await fetch_value(conn, "select count(*) from procrastinate_jobs where status = 'doing'")
+            )
+        site.ran.append(id)
+
+    site.work(run, at_once=3)
+    await until(
+        lambda: site.value(
+            "select true from pg_stat_activity where datname = current_database() and query ilike 'listen%'"
+        )
+    )
+    locks = {}
+    for burst in range(30):
+        for id in range(burst * 10, burst * 10 + chance.randint(1, 10)):
+            locks[id] = f"chat:{chance.randrange(1 + burst % 6)}"
+            await site.add(id, locks[id])
+        await site.drained()
+    assert sorted(site.ran, key=locks.get) == sorted(locks, key=locks.get) and max(taken) <= 3
+
+
+async def test_a_shutdown_hands_back_the_jobs_that_were_taken_and_not_started(site, monkeypatch):
+    async def stop_meanwhile(*arguments):
+        working.cancel()
+        return await claims.take_next(*arguments)
+
+    monkeypatch.setattr(dispatch, "take_next", stop_meanwhile)
+    for id in range(10):
+        await site.add(id, f"chat:{id}")
+    site.work()
+    await asyncio.wait([working := site.tasks.pop()])
+    left = await fetch_rows(site.conn, "select status::text, worker_id from procrastinate_jobs")
+    assert len(left) >= 9 and set(left) == {("todo", None)}

@@ -12,7 +12,6 @@ from remembot.privacy.audience import Audience
 from remembot.search.query import Query
 from remembot.search.terms import index_terms, query_terms
 from remembot.search.vectors import Embedding
-from remembot.transcript.messages import set_vector
 from remembot.transcript.search import search_messages
 
 NOW = datetime.now(UTC)
@@ -50,7 +49,10 @@ class Transcript:
             },
         )
         if vector:
-            await set_vector(self.conn, id, Embedding(embedder, np.array(vector)))
+            await self.conn.execute(
+                "update message_vectors set embedder_id = %s, vector = %s::halfvec where message_id = %s",
+                [embedder, np.array(vector), id],
+            )
         self._last = id
         return id
 

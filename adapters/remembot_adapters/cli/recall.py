@@ -12,6 +12,7 @@ from typing import Any
 from remembot.agent.recall import recall_memories, recall_messages, recall_passages
 from remembot.db.pool import fetch_rows
 from remembot.people import look_up
+from remembot.search.backfill import embed_own
 from remembot.search.query import prepare_query
 from remembot.settings import Settings
 from remembot.text import clean
@@ -53,6 +54,9 @@ async def _recalled(installation: Installation, user: str, chat: str, question: 
     query = await prepare_query(installation.vectors, question)
     async with installation.pool.connection() as conn:
         asker = await look_up(conn, user, chat)
+    if query.embedding:
+        await embed_own(installation.pool, installation.vectors, asker.accounts)
+    async with installation.pool.connection() as conn:
         memories = await recall_memories(conn, asker, query, installation.budget)
         messages = [found.message for found in await recall_messages(conn, asker, query, installation.budget)]
         lookup = "select message_id, platform_id from platform_ids where message_id = any(%s)"

@@ -40,6 +40,11 @@ class Bot(telegram.Bot):
         file: dict[str, Any] = await self._post("getFile", {"file_id": file_id})
         return file.get("file_path") or ""
 
+    async def post_text(self, **parameters: Any) -> int:
+        """`send_message` without the parsing of its answer, of which only the id is wanted."""
+        message: dict[str, int] = await self._post("sendMessage", parameters)
+        return message["message_id"]
+
     async def status_of(self, chat_id: int, user_id: int, seconds: float) -> str:
         """`get_chat_member` fails on an admin if the server is older than the rights that PTB expects."""
         asked = {"chat_id": chat_id, "user_id": user_id}

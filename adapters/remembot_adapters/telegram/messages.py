@@ -65,16 +65,16 @@ class Messages:
     async def post(self, part: Formatted, buttons: Buttons = (), *, first: bool, spare: bool = False) -> int:
         text, entities = part.for_sending()
         send = partial(
-            self._bot.send_message,
-            self.address.chat_id,
-            text,
+            self._bot.post_text,
+            chat_id=self.address.chat_id,
+            text=text,
             entities=entities or None,
             link_preview_options=_NO_PREVIEW,
             message_thread_id=self.address.topic,
             reply_parameters=self._quote(first),
             reply_markup=_keyboard(buttons),
         )
-        return (await self._call(send, spare=spare)).id
+        return await self._call(send, spare=spare)
 
     async def post_file(self, file: File, buttons: Buttons, *, first: bool) -> int:
         send = partial(

@@ -17,6 +17,7 @@ from remembot.db.pool import Pool
 from remembot.knowledge.library import Library
 from remembot.models.chat import ChatModel, Models
 from remembot.models.errors import ContextOverflow, ModelError
+from remembot.search.backfill import embed_own
 from remembot.search.vectors import Vectors
 from remembot.text import estimate_tokens
 from remembot.usage.meter import charged_to
@@ -44,8 +45,8 @@ class Answerer:
         model = self._models.vision if evidence.files.images else self._models.answering
         if model is None:
             return await self._notice(turn, evidence, "unset")
-        if evidence.spent_budget:
-            return await self._notice(turn, evidence, evidence.spent_budget)
+        if evidence.survey.spent_budget:
+            return await self._notice(turn, evidence, evidence.survey.spent_budget)
         try:
             with charged_to(turn.asker.person_id):
                 try:
@@ -91,10 +92,11 @@ class Answerer:
 
     async def _notice(self, turn: Turn, evidence: Evidence, reason: str) -> Answer:
         # Searched again, because a model would have had the window and a reader of results has not.
+        query = await evidence.query.prepare()
+        if query.embedding:
+            await embed_own(self._pool, self._vectors, turn.asker.accounts, before=turn.question.id)
         async with self._pool.connection() as conn:
-            messages = await recall_messages(
-                conn, turn.asker, evidence.query, self._budget, before=turn.question.id
-            )
+            messages = await recall_messages(conn, turn.asker, query, self._budget, before=turn.question.id)
         return Answer(
             search_results(Words(turn.asker.language), reason, replace(evidence.recalled, messages=messages))
         )

@@ -13,12 +13,17 @@ from remembot.knowledge.documents import Home, Passage
 from remembot.knowledge.library import Library
 from remembot.memory.window import Entry
 from remembot.privacy.audience import Audience
+from remembot.search.backfill import embed_own
+from remembot.search.vectors import Vectors
 from remembot.transcript import messages as transcript
 
 
 class Retriever:
-    def __init__(self, pool: Pool, library: Library, attachments: AttachmentReader, budget: Budget) -> None:
+    def __init__(
+        self, pool: Pool, vectors: Vectors, library: Library, attachments: AttachmentReader, budget: Budget
+    ) -> None:
         self._pool = pool
+        self._vectors = vectors
         self._library = library
         self._attachments = attachments
         self._budget = budget
@@ -33,10 +38,13 @@ class Retriever:
                 )
         in_window = [entry["id"] for entry in window]
         messages, replied_to = [], None
-        if evidence.there_are.messages:
+        if evidence.survey.messages:
+            query = await evidence.query.prepare()
+            if query.embedding:
+                await embed_own(self._pool, self._vectors, asker.accounts, before=question.id, skip=in_window)
             async with self._pool.connection() as conn:
                 messages = await recall_messages(
-                    conn, asker, evidence.query, self._budget, before=question.id, skip=in_window
+                    conn, asker, query, self._budget, before=question.id, skip=in_window
                 )
         if question.reply_to and question.reply_to not in in_window[-1:]:
             async with self._pool.connection() as conn:
@@ -50,7 +58,12 @@ class Retriever:
             asked_before = [entry["text"] for entry in window if entry["name"] is not None][-1:]
             earlier = asked_before + ([replied_to.text] if replied_to else [])
             passages = await recall_passages(
-                self._library, asker, evidence.query, self._budget, evidence.recalled.memories, earlier
+                self._library,
+                asker,
+                await evidence.query.prepare(),
+                self._budget,
+                evidence.recalled.memories,
+                earlier,
             )
         recalled = replace(evidence.recalled, messages=messages, passages=passages)
         return replace(evidence, recalled=recalled, replied_to=replied_to, files=files)
@@ -63,7 +76,7 @@ class Retriever:
         if len(fit_passages(whole, self._budget.passages)) == len(whole):
             return whole
         found = await self._library.search(
-            audience, evidence.query, documents=[d.id for d in files.documents], limit=12
+            audience, await evidence.query.prepare(), documents=[d.id for d in files.documents], limit=12
         )
         best = [f.passage for f in found]
         chosen = dict.fromkeys(best[:1] + [passages[0] for passages in each if passages] + best)

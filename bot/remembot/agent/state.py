@@ -8,14 +8,13 @@ from typing import Annotated, TypedDict
 from langgraph.channels import UntrackedValue
 
 from remembot.agent.recall import Recalled
-from remembot.agent.survey import Survey
 from remembot.contract import Attachment, Command, Reply, Sender
 from remembot.knowledge.documents import Document, Passage
 from remembot.memory.records import Note
 from remembot.memory.search import FoundMemory
 from remembot.memory.window import Entry
 from remembot.people import Asker
-from remembot.search.query import Query
+from remembot.search.query import LazyQuery
 from remembot.transcript.messages import Message
 from remembot.transcript.search import FoundMessage
 
@@ -49,20 +48,29 @@ class Files:
 
 
 @dataclass(frozen=True)
+class Survey:
+    window_is_behind: bool
+    memories: bool
+    messages: bool
+    """Beyond those in the window."""
+    documents: bool
+    spent_budget: str | None
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What one turn has gathered for the model."""
 
-    query: Query
+    query: LazyQuery
     recalled: Recalled
     segments: list[int]
-    spent_budget: str | None
-    there_are: Survey
+    survey: Survey
     replied_to: Message | None = None
     files: Files = field(default_factory=Files)
 
     @property
     def has_documents(self) -> bool:
-        return self.there_are.documents or bool(self.files.documents)
+        return self.survey.documents or bool(self.files.documents)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from remembot.people import load_asker
 from remembot.privacy.access import digest
 from remembot.privacy.guard import invalidate_people
 from remembot.wording import Words
-from remembot.work.outbox import Outbox
+from remembot.work import outbox
 
 _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that look alike
 _OFFER = "person_id, offered_in, claimant_id, claimed_in, agreed"
@@ -26,64 +26,52 @@ class _Offer:
     agreed: list[int]
 
 
-class LinkCommands:
-    def __init__(self, outbox: Outbox) -> None:
-        self._outbox = outbox
+async def link(call: Call) -> Reply | str:
+    code = digest("".join(filter(str.isalnum, call.argument.upper())))
+    if not call.asker.private:
+        await call.conn.execute("delete from link_offers where digest = %s", [code])
+        return call.say("link.private_only")
+    if not call.argument:
+        return await _offer(call)
+    query = f"select {_OFFER} from link_offers where digest = %s and claimant_id is null and expires_at > now() for update"
+    if not (offers := await fetch(call.conn, _Offer, query, [code])):
+        return call.say("link.bad_code")
+    offerer = await load_asker(call.conn, offers[0].person_id, offers[0].offered_in)
+    if offerer.person_id in call.asker.accounts:
+        return call.say("link.same_account")
+    await call.conn.execute(
+        "update link_offers set claimant_id = %s, claimed_in = %s, expires_at = now() + make_interval(mins => %s)"
+        " where digest = %s",
+        [call.asker.person_id, call.asker.chat_id, confirmations.MINUTES, code],
+    )
+    here = replace(call, argument=code)
+    there = replace(here, asker=offerer)
+    question = await confirmations.ask(there, "link", there.say("link.question", other=call.asker.person_key))
+    await outbox.post(call.conn, offerer, question)
+    return await confirmations.ask(here, "link", call.say("link.question", other=offerer.person_key))
 
-    @property
-    def definitions(self) -> list[Definition]:
-        return [
-            Definition("link", self.link, argument="code", needs_identity=True, confirmed=self.agree),
-            Definition("unlink", unlink, Who.ANYONE_KNOWN, needs_identity=True),
-        ]
 
-    async def link(self, call: Call) -> Reply | str:
-        code = digest("".join(filter(str.isalnum, call.argument.upper())))
-        if not call.asker.private:
-            await call.conn.execute("delete from link_offers where digest = %s", [code])
-            return call.say("link.private_only")
-        if not call.argument:
-            return await _offer(call)
-        query = f"select {_OFFER} from link_offers where digest = %s and claimant_id is null and expires_at > now() for update"
-        if not (offers := await fetch(call.conn, _Offer, query, [code])):
-            return call.say("link.bad_code")
-        offerer = await load_asker(call.conn, offers[0].person_id, offers[0].offered_in)
-        if offerer.person_id in call.asker.accounts:
-            return call.say("link.same_account")
-        await call.conn.execute(
-            "update link_offers set claimant_id = %s, claimed_in = %s, expires_at = now() + make_interval(mins => %s)"
-            " where digest = %s",
-            [call.asker.person_id, call.asker.chat_id, confirmations.MINUTES, code],
-        )
-        here = replace(call, argument=code)
-        there = replace(here, asker=offerer)
-        question = await confirmations.ask(
-            there, "link", there.say("link.question", other=call.asker.person_key)
-        )
-        await self._outbox.post(call.conn, offerer, question)
-        return await confirmations.ask(here, "link", call.say("link.question", other=offerer.person_key))
-
-    async def agree(self, call: Call) -> str:
-        query = f"update link_offers set agreed = agreed || %s::bigint where digest = %s and expires_at > now() returning {_OFFER}"
-        if not (offers := await fetch(call.conn, _Offer, query, [call.asker.person_id, call.argument])):
-            return call.say("link.lapsed")
-        (offer,) = offers
-        sides = {offer.person_id: offer.offered_in, offer.claimant_id: offer.claimed_in}
-        if set(offer.agreed) != sides.keys():
-            return call.say("link.waiting")
-        await call.conn.execute("delete from link_offers where digest = %s", [call.argument])
-        await call.conn.execute(
-            """
-            update people set link = (select nextval('arrivals')),
-                memory_on = (select bool_and(memory_on) from people where id = any(%(ids)s))
-            where id = any(%(ids)s)
-            """,
-            {"ids": await invalidate_people(call.conn, list(sides))},
-        )
-        del sides[call.asker.person_id]
-        other = await load_asker(call.conn, *sides.popitem())
-        await self._outbox.post(call.conn, other, Reply(Words(other.language)("link.done")))
-        return call.say("link.done")
+async def agree(call: Call) -> str:
+    query = f"update link_offers set agreed = agreed || %s::bigint where digest = %s and expires_at > now() returning {_OFFER}"
+    if not (offers := await fetch(call.conn, _Offer, query, [call.asker.person_id, call.argument])):
+        return call.say("link.lapsed")
+    (offer,) = offers
+    sides = {offer.person_id: offer.offered_in, offer.claimant_id: offer.claimed_in}
+    if set(offer.agreed) != sides.keys():
+        return call.say("link.waiting")
+    await call.conn.execute("delete from link_offers where digest = %s", [call.argument])
+    await call.conn.execute(
+        """
+        update people set link = (select nextval('arrivals')),
+            memory_on = (select bool_and(memory_on) from people where id = any(%(ids)s))
+        where id = any(%(ids)s)
+        """,
+        {"ids": await invalidate_people(call.conn, list(sides))},
+    )
+    del sides[call.asker.person_id]
+    other = await load_asker(call.conn, *sides.popitem())
+    await outbox.post(call.conn, other, Reply(Words(other.language)("link.done")))
+    return call.say("link.done")
 
 
 async def _offer(call: Call) -> str:
@@ -112,3 +100,9 @@ async def unlink(call: Call) -> str:
         {"accounts": asker.accounts, "leaving": asker.person_id},
     )
     return call.say("link.unlinked")
+
+
+DEFINITIONS = [
+    Definition("link", link, argument="code", needs_identity=True, confirmed=agree),
+    Definition("unlink", unlink, Who.ANYONE_KNOWN, needs_identity=True),
+]

@@ -16,27 +16,29 @@ from langgraph.checkpoint.postgres.base import BasePostgresSaver
 from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, Pool, fetch_column
+from remembot.db.steps import Step, run_steps
 from remembot.people import Asker
-from remembot.privacy.guard import UNERASED, ErasedMeanwhile
+from remembot.privacy.guard import ErasedMeanwhile, checking_for_erases
 
 # It does not wait for the disk: a checkpoint lost in a crash is topped up from the transcript.
-_REPLACE = f"""
-    with allowed as (select set_config('synchronous_commit', 'off', true) from ({UNERASED}) unerased),
+_REPLACE = """
+    allowed as (select set_config('synchronous_commit', 'off', true) from unerased),
     blobs as (
-        select * from unnest(%(channels)b::text[], %(versions)b::text[], %(types)b::text[], %(blobs)b::bytea[])
+        select * from unnest(%(channels)s::text[], %(versions)s::text[], %(types)s::text[], %(blobs)s::bytea[])
             as b (channel, version, type, blob)
     ), old_blobs as (
         delete from checkpoint_blobs using allowed
-        where thread_id = %(chat_key)s and (channel, version) not in (select channel, version from blobs)
+        where thread_id = %(thread)s and (channel, version) not in (select channel, version from blobs)
     ), old as (
-        delete from checkpoints using allowed where thread_id = %(chat_key)s and checkpoint_id <> %(id)s
+        delete from checkpoints using allowed where thread_id = %(thread)s and checkpoint_id <> %(id)s
     ), new_blobs as (
         insert into checkpoint_blobs (thread_id, channel, version, type, blob)
-        select %(chat_key)s, blobs.* from allowed, blobs on conflict do nothing
+        select %(thread)s, blobs.* from allowed, blobs on conflict do nothing
+    ), new as (
+        insert into checkpoints (thread_id, checkpoint_id, checkpoint, metadata)
+        select %(thread)s, %(id)s, %(checkpoint)s, %(metadata)s from allowed
+        on conflict (thread_id, checkpoint_ns, checkpoint_id) do update set checkpoint = excluded.checkpoint
     )
-    insert into checkpoints (thread_id, checkpoint_id, checkpoint, metadata)
-    select %(chat_key)s, %(id)s, %(checkpoint)s, %(metadata)s from allowed
-    on conflict (thread_id, checkpoint_ns, checkpoint_id) do update set checkpoint = excluded.checkpoint
 """
 
 
@@ -73,7 +75,8 @@ class GuardedSaver(BasePostgresSaver):
             for name, value in values.items()
             if name not in inline
         ]
-        params = vars(asker) | {
+        params = {
+            "thread": asker.chat_key,
             "id": checkpoint["id"],
             "checkpoint": Jsonb(checkpoint | {"channel_values": inline}),
             "metadata": Jsonb(get_serializable_checkpoint_metadata(config, metadata)),
@@ -83,7 +86,9 @@ class GuardedSaver(BasePostgresSaver):
             },
         }
         async with self._pool.connection() as conn:
-            if not (await conn.execute(_REPLACE, params)).rowcount:
+            if not await run_steps(
+                conn, checking_for_erases(asker), Step(_REPLACE, params), select="from unerased"
+            ):
                 raise ErasedMeanwhile
         return {
             "configurable": {

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import TypedDict
 
-from remembot.db.pool import Connection, fetch, fetch_rows
+from remembot.db.pool import Connection, fetch_rows
+from remembot.db.steps import Step, run_steps
 from remembot.memory.checkpoints import drop_checkpoints
 from remembot.text import estimate_tokens, fit_tokens
 from remembot.transcript import segments
@@ -36,24 +37,26 @@ def entry(message: Message, tokens: int) -> Entry:
     )
 
 
-async def top_up(conn: Connection, window: list[Entry], question: Message, tokens: int) -> list[Entry]:
-    """Adds what the transcript has between the window's end and the question."""
-    last = max(((e["sent_at"], e["turn"], e["id"]) for e in window), default=("-infinity", 0, 0))
-    newer = await fetch(
-        conn,
-        Message,
-        f"""
-        select {MESSAGE_COLUMNS} from messages m
-        where chat_id = %(chat)s and (sent_at, turn, id) > (%(time)s::timestamptz, %(turn)s::bigint, %(id)s::bigint)
-        and sent_at >= (select fresh_since from chats where id = %(chat)s)
-        and turn > (select fresh_after from chats where id = %(chat)s) and turn < %(question)s
-        order by sent_at desc, turn desc, id desc limit {_MOST_ENTRIES + 1}
-        """,
-        {"chat": question.chat_id, "question": question.id}
-        | dict(zip(("time", "turn", "id"), last, strict=True)),
+def finding_newer(window: list[Entry], question: Message) -> Step:
+    """`newer` is what the transcript has between the window's end and the question, the latest first."""
+    time, turn, id = max(((e["sent_at"], e["turn"], e["id"]) for e in window), default=("-infinity", 0, 0))
+    return Step(
+        f"""newer as (
+            select {MESSAGE_COLUMNS} from messages m
+            where chat_id = %(chat)s and (sent_at, turn, id) > (%(time)s::timestamptz, %(turn)s::bigint, %(id)s::bigint)
+            and sent_at >= (select fresh_since from chats where id = %(chat)s)
+            and turn > (select fresh_after from chats where id = %(chat)s) and turn < %(question)s
+            order by sent_at desc, turn desc, id desc limit {_MOST_ENTRIES + 1}
+        )""",
+        {"chat": question.chat_id, "question": question.id, "time": time, "turn": turn, "id": id},
     )
-    earlier = [known for known in window if known["turn"] != question.id]
-    return earlier + [entry(message, tokens) for message in reversed(newer)]
+
+
+async def top_up(conn: Connection, window: list[Entry], question: Message, tokens: int) -> list[Entry]:
+    newer = await run_steps(
+        conn, finding_newer(window, question), select="* from newer order by sent_at, turn, id"
+    )
+    return window + [entry(Message(*row), tokens) for row in newer]
 
 
 def trim(window: list[Entry], tokens: int) -> list[Entry]:

@@ -6,6 +6,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from typing import cast
 
@@ -14,9 +15,11 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel, SecretStr
+from pydantic_core import to_json
 
 from remembot.models.connection import as_failures, not_the_api
 from remembot.models.dialect import Dialect, Json
+from remembot.models.events import read_events
 from remembot.models.failure import Failure
 from remembot.models.reply import Reply
 from remembot.models.structured import cleaned, parse
@@ -47,14 +50,17 @@ class CompatibleChatOpenAI(ChatOpenAI):
 
     async def send(self, body: Json, on_chunk: Callable[[object], None]) -> None:
         stream = await self.root_async_client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            "/chat/completions",
+            content=to_json(body),
+            cast_to=object,
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
         )
-        async with stream:
-            if stream.response.headers.get("content-type", "").startswith(("application/json", "text/html")):
-                on_chunk(json.loads(await stream.response.aread()))
+        async with aclosing(stream.response) as response:
+            if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
+                on_chunk(json.loads(await response.aread()))
             else:
-                async for chunk in stream:
-                    on_chunk(chunk)
+                await read_events(response.aiter_bytes(), on_chunk)
 
 
 class Endpoint:

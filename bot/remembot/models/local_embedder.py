@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 TEXTS_PER_TURN = 8  # callers of `documents` take turns, so an import does not hold up a single message
+_BULK_NICENESS = 10
 
 _registering = threading.Lock()
 
@@ -34,7 +38,7 @@ class LocalEmbedder:
         self.name = name
         self.symmetric = "jina-embeddings-v3" not in name.lower()  # which has an adapter for each side
         self._queries = ThreadPoolExecutor(1, "embed-queries")
-        self._bulk = ThreadPoolExecutor(1, "embed-documents")
+        self._bulk = ThreadPoolExecutor(1, "embed-documents", _give_way)
 
     async def load(self) -> None:
         await asyncio.wrap_future(self._bulk.submit(self._check_name))
@@ -87,6 +91,13 @@ class LocalEmbedder:
     async def close(self) -> None:
         self._queries.shutdown(wait=False)
         self._bulk.shutdown(wait=False)
+
+
+def _give_way() -> None:
+    """Lets turns go first when the cores are all busy. Only on Linux does a thread have a priority of its own."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_BULK_NICENESS)
 
 
 def _in_daemon_thread(fetch: Callable[[], TextEmbedding]) -> Future[TextEmbedding]:

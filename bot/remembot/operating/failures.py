@@ -61,8 +61,7 @@ class Failures:
         async with self._pool.connection() as conn:
             subjects = await fetch_column(conn, query, [id])
             if task:
-                for subject in set(subjects):
-                    await self._queue.enqueue_once(conn, task, subject)
+                await self._queue.enqueue_once(conn, task, subjects)
 
 
 # The job to start, and the query that makes the work due and returns that job's subjects.

@@ -1,6 +1,7 @@
 """Stops work that began before an erase from writing after it."""
 
 from remembot.db.pool import Connection, fetch_value
+from remembot.db.steps import Step, run_steps
 from remembot.people import Asker
 
 
@@ -8,16 +9,20 @@ class ErasedMeanwhile(Exception):
     """What this work read may since have been erased. Start it again."""
 
 
-UNERASED = """
-    select from people p, chats c where p.id = %(person_id)s and c.id = %(chat_id)s
-    and p.erasures = %(person_erasures)s and c.erasures = %(chat_erasures)s for share
-"""
-"""Takes an `Asker`'s fields. Gives a row if no erase has come between, and then holds any off until the commit."""
+def checking_for_erases(asker: Asker) -> Step:
+    """`unerased` has a row if no erase has come between, and then holds any off until the commit."""
+    return Step(
+        """unerased as (
+            select from people p, chats c where p.id = %(person_id)s and c.id = %(chat_id)s
+            and p.erasures = %(person_erasures)s and c.erasures = %(chat_erasures)s for share
+        )""",
+        vars(asker),
+    )
 
 
 async def ensure_unerased(conn: Connection, asker: Asker) -> None:
     """Call inside the transaction that writes."""
-    if not (await conn.execute(UNERASED, vars(asker))).rowcount:
+    if not await run_steps(conn, checking_for_erases(asker), select="from unerased"):
         raise ErasedMeanwhile
 
 

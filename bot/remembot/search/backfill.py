@@ -1,11 +1,14 @@
 """Embeds whatever has no vector from the current embedder: replies, imports, and all after a change of model."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
-from remembot.search.vectors import Vectors
+from remembot.search.query import int_array
+from remembot.search.vectors import Vectors, embedding_params
 
 _BATCH = 64
+# More than a window holds of one person's messages.
+_MOST_ON_DEMAND = 32
 # Two ranges and not `<>`, so that the index serves.
 _STALE = "(v.embedder_id < %(embedder)s or v.embedder_id > %(embedder)s)"
 # For each table: the key of a row, and the texts that lack a vector.
@@ -43,3 +46,38 @@ async def backfill(pool: Pool, vectors: Vectors) -> AsyncIterator[int]:
                     [(e.embedder_id, e.vector, id) for e, (id, _) in zip(embeddings, rows, strict=True)],
                 )
             yield len(rows)
+
+
+async def embed_own(
+    pool: Pool,
+    vectors: Vectors,
+    accounts: list[int],
+    *,
+    before: int | None = None,
+    skip: Collection[int] = (),
+) -> None:
+    """For a search that cannot wait for the background: the person's latest messages that have no vector yet."""
+    async with pool.connection() as conn:
+        rows = await fetch_rows(
+            conn,
+            f"""
+            select id, text from messages where id = any(array(
+                select message_id from message_vectors
+                where embedder_id = 0 and author_id = any(%(accounts)s::bigint[]) and message_id <> all(%(skip)s::bigint[])
+                and message_id < coalesce(%(before)s::bigint, message_id + 1) order by message_id + 0 desc limit {_MOST_ON_DEMAND}
+            ))
+            """,
+            {"accounts": int_array(accounts), "before": before, "skip": int_array(list(skip))},
+        )
+    for id, text in rows:
+        if not (embedding := await vectors.for_storing(text)):
+            return
+        async with pool.connection() as conn:
+            await conn.execute(
+                """
+                update message_vectors set embedder_id = %(embedder)s, vector = %(vector)s::halfvec where message_id = (
+                    select message_id from message_vectors where message_id = %(id)s for no key update skip locked
+                )
+                """,
+                {"id": id} | embedding_params(embedding),
+            )

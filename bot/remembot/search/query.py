@@ -24,6 +24,20 @@ async def prepare_query(vectors: Vectors, text: str) -> Query:
     return Query(text, query_terms(text), await vectors.for_query(text))
 
 
+class LazyQuery:
+    """Prepared by the first search that needs it. Embedding is a turn's costliest step, and some turns search nothing."""
+
+    def __init__(self, vectors: Vectors, text: str) -> None:
+        self._vectors = vectors
+        self._text = text
+        self.prepared: Query | None = None
+
+    async def prepare(self) -> Query:
+        """May wait for the embedder, so call it with no connection in hand."""
+        self.prepared = self.prepared or await prepare_query(self._vectors, self._text)
+        return self.prepared
+
+
 def int_array(numbers: list[int]) -> str:
     """A PostgreSQL array literal, several times cheaper to send than a list. It needs a cast in the query."""
     return "{" + ",".join(map(str, numbers)) + "}"

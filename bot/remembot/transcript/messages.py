@@ -5,7 +5,8 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 
 from remembot.contract import Incoming, Text
-from remembot.db.pool import Connection, fetch, fetch_value
+from remembot.db.pool import Connection, fetch
+from remembot.db.steps import Step, run_steps
 from remembot.people import Asker
 from remembot.privacy.audience import Audience
 from remembot.search.query import int_array
@@ -60,32 +61,25 @@ class Given:
     """Those whose memories it repeated."""
 
 
-async def add(
-    conn: Connection, asker: Asker, incoming: Incoming, content: Text, *, id: int | None = None
-) -> int | None:
-    """Returns the message's id, or None if it was seen before or is from before the person's `/forget all`."""
-    added: int | None = await fetch_value(
-        conn,
-        f"""
-        with seen as (
-            insert into platform_ids select %(chat)s, %(platform_id)s, coalesce(%(id)s::bigint, nextval('arrivals'))
-            from people where id = %(author)s and forgotten_before <= %(time)s
+def adding(incoming: Incoming, content: Text, id: int | None = None) -> Step:
+    """Follows `people.meeting`. `m` has no row if it was seen before, or is from before the person's `/forget all`."""
+    return Step(
+        f"""seen as (
+            insert into platform_ids select c.id, %(platform_id)s, coalesce(%(id)s::bigint, nextval('arrivals'))
+            from p, c where p.forgotten_before <= %(time)s
             on conflict do nothing returning message_id
         ), m as (
             insert into messages (
                 id, chat_id, author_id, author_name, text, sent_at, reply_to, forwarded, open, transient, waiting_since
             )
-            select message_id, %(chat)s, %(author)s, %(name)s, %(text)s, %(time)s,
-                (select message_id from platform_ids where chat_id = %(chat)s and platform_id = %(reply_to)s),
-                %(forwarded)s, %(open)s, %(transient)s, case when %(summarise)s then now() end
-            from seen returning id, chat_id, author_id, transient
-        ), {_INDEXING}
-        select id from m
-        """,
+            select message_id, c.id, p.id, %(name)s, %(text)s, %(time)s, (
+                select quoted.id from platform_ids named join messages quoted on quoted.id = named.message_id
+                where named.chat_id = c.id and platform_id = %(reply_to)s for key share of quoted
+            ), %(forwarded)s, c.open, not p.memory_on, case when p.memory_on and %(addressed)s then now() end
+            from seen, p, c returning id, chat_id, author_id, open, transient
+        ), {_INDEXING}""",
         {
             "id": id,
-            "chat": asker.chat_id,
-            "author": asker.person_id,
             "name": incoming.author.name,
             "platform_id": incoming.id,
             "time": incoming.time,
@@ -93,36 +87,44 @@ async def add(
             "terms": int_array(index_terms(content.text)),
             "reply_to": content.reply_to,
             "forwarded": content.forwarded,
-            "open": asker.open,
-            "transient": not asker.memory_on,
-            "summarise": asker.memory_on and content.addressed,  # what is overheard is context, and no more
+            "addressed": content.addressed,  # what is overheard is context, and is never summarised
         },
     )
-    return added
 
 
-async def add_reply(conn: Connection, asker: Asker, question: Message, text: str, given: Given) -> int:
-    id: int = await fetch_value(
-        conn,
-        f"""
-        with m as (
+async def add(
+    conn: Connection, asker: Asker, incoming: Incoming, content: Text, *, id: int | None = None
+) -> bool:
+    """Like `adding`, but goes by `asker` on whether memory is on and the chat is open."""
+    met = Step(
+        """p as (select id, forgotten_before, %(memory_on)s::boolean as memory_on from people where id = %(person_id)s),
+        c as (select %(chat_id)s::bigint as id, %(open)s::boolean as open)""",
+        vars(asker),
+    )
+    return bool(await run_steps(conn, met, adding(incoming, content, id), select="id from m"))
+
+
+def adding_reply(asker: Asker, question: Message, text: str, given: Given) -> Step:
+    """Follows `requests.storing_reply`, and gives `m`."""
+    return Step(
+        f"""m as (
             insert into messages (chat_id, author_name, text, sent_at, answers, open, transient, waiting_since)
             select chat_id, '', %(text)s, sent_at, id, open, transient, case when not transient then now() end
-            from messages where id = %(question)s returning id, chat_id, author_id, transient
-        ), {_INDEXING}
-        insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, quoted)
-        select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
-            %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array(
-                select author_id from messages where id = any(%(repeated_messages)s::bigint[]) and answers is null
-                union select unnest(quoted) from reply_sources where reply_id = any(%(repeated_messages)s::bigint[])
-                union select unnest(%(repeated_people)s::bigint[])
-            )
-        from m returning reply_id
-        """,
+            from messages where id = %(question)s and exists (table stored)
+            returning id, chat_id, author_id, transient
+        ), {_INDEXING}, sources as (
+            insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, quoted)
+            select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
+                %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array(
+                    select author_id from messages where id = any(%(repeated_messages)s::bigint[]) and answers is null
+                    union select unnest(quoted) from reply_sources where reply_id = any(%(repeated_messages)s::bigint[])
+                    union select unnest(%(repeated_people)s::bigint[])
+                )
+            from m
+        )""",
         {"question": question.id, "text": text, "terms": int_array(index_terms(text))}
         | {name: int_array(ids) for name, ids in (vars(given) | {"accounts": asker.accounts}).items()},
     )
-    return id
 
 
 async def make_transient(conn: Connection, accounts: list[int], *, after: int) -> None:
@@ -141,9 +143,13 @@ async def make_transient(conn: Connection, accounts: list[int], *, after: int) -
     )
 
 
-async def set_vector(conn: Connection, message_id: int, embedding: Embedding) -> None:
-    await conn.execute(
-        "update message_vectors set embedder_id = %(embedder)s, vector = %(vector)s::halfvec where message_id = %(id)s",
+def setting_vector(message_id: int, embedding: Embedding) -> Step:
+    """Follows `requests.storing_reply`."""
+    return Step(
+        """embedded as (
+            update message_vectors set embedder_id = %(embedder)s, vector = %(vector)s::halfvec
+            where message_id = %(id)s and exists (table stored)
+        )""",
         {"id": message_id} | embedding_params(embedding),
     )
 

@@ -11,6 +11,8 @@ MESSAGES_UNTIL_DUE = 16
 # A segment must fit in a small model's prompt.
 _MOST_MESSAGES = 40
 _MOST_BYTES = 6000
+# A long queue of background jobs would slow the taking of every job, replies included.
+_CHATS_PER_TICK = 1000
 _LONGEST_PAUSE = timedelta(hours=6)
 
 
@@ -24,12 +26,15 @@ class Segment:
 
 
 async def due_chats(conn: Connection, idle_seconds: float) -> list[int]:
+    """Those that have waited longest."""
     return await fetch_column(
         conn,
-        """
-        select chat_id from messages where waiting_since is not null group by chat_id
-        having count(*) >= %s or max(waiting_since) <= now() - make_interval(secs => %s)
-        union select chat_id from segments where due_at <= now()
+        f"""
+        select chat_id from (
+            select chat_id, min(waiting_since) as since from messages where waiting_since is not null group by chat_id
+            having count(*) >= %s or max(waiting_since) <= now() - make_interval(secs => %s)
+            union all select chat_id, due_at from segments where due_at <= now()
+        ) due group by chat_id order by min(since) limit {_CHATS_PER_TICK}
         """,
         [MESSAGES_UNTIL_DUE, idle_seconds],
     )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from remembot.db.pool import Connection, fetch_rows, fetch_value
+from remembot.db.steps import Step, run_steps
+from remembot.search.query import int_array
 from remembot.usage.meter import Meter
 
 EACH_PERSON, TOTAL = "person", "total"
@@ -46,31 +48,42 @@ class Limits:
         )
         return max(count - self.per_minute, 0)
 
-    async def allowances(self, conn: Connection, accounts: Sequence[int] = ()) -> tuple[Allowance, Allowance]:
-        """Today's, for the person with these accounts and for the installation."""
-        ((own, own_budget, total, total_budget),) = await fetch_rows(
-            conn,
-            f"""
-            select (select coalesce(sum(tokens), 0)::bigint from token_use where day = current_date and person_id = any(%(ids)s)),
-                coalesce(
-                    (select min(tokens) from budgets join people using (key) where id = any(%(ids)s)),
-                    (select tokens from budgets where key = '{EACH_PERSON}'), %({EACH_PERSON})s
-                ),
-                (select coalesce(sum(tokens), 0)::bigint from activity where hour >= current_date),
-                coalesce((select tokens from budgets where key = '{TOTAL}'), %({TOTAL})s)
-            """,
-            self.defaults | {"ids": list(accounts)},
-        )
+    def reckoning(self, accounts: Sequence[int]) -> Step:
+        """`today` has the tokens used and allowed, for the person with these accounts and then for the installation."""
         unstored = self._meter.unstored_tokens
-        return (
-            Allowance(own + sum(unstored[id] for id in accounts), own_budget if self._enforced else 0),
-            Allowance(total + unstored.total(), total_budget),
+        return Step(
+            f"""today (own, own_budget, total, total_budget) as (
+                select %(own_unstored)s::bigint + (
+                    select coalesce(sum(tokens), 0)::bigint from token_use where day = current_date and person_id = any(%(ids)s::bigint[])
+                ), case when %(enforced)s then coalesce(
+                    (select min(tokens) from budgets join people using (key) where id = any(%(ids)s::bigint[])),
+                    (select tokens from budgets where key = '{EACH_PERSON}'), %({EACH_PERSON})s
+                ) else 0 end,
+                %(unstored)s::bigint + (select coalesce(sum(tokens), 0)::bigint from activity where hour >= current_date),
+                coalesce((select tokens from budgets where key = '{TOTAL}'), %({TOTAL})s)
+            )""",
+            self.defaults
+            | {
+                "ids": int_array(list(accounts)),
+                "enforced": self._enforced,
+                "own_unstored": sum(unstored[id] for id in accounts),
+                "unstored": unstored.total(),
+            },
         )
 
-    async def exhausted(self, conn: Connection, accounts: Sequence[int] = ()) -> str | None:
-        """Which budget is spent, if any."""
-        own, total = await self.allowances(conn, accounts)
-        return TOTAL if total.spent else EACH_PERSON if own.spent else None
+    async def allowances(self, conn: Connection, accounts: Sequence[int] = ()) -> tuple[Allowance, Allowance]:
+        (today,) = await run_steps(conn, self.reckoning(accounts), select="* from today")
+        return Allowance(*today[:2]), Allowance(*today[2:])
+
+    async def exhausted(self, conn: Connection) -> bool:
+        """Whether the installation's budget is spent."""
+        _, total = await self.allowances(conn)
+        return total.spent
+
+
+def spent_budget(today: Sequence[int]) -> str | None:
+    """Which, if any, by a row of `Limits.reckoning`."""
+    return TOTAL if Allowance(*today[2:]).spent else EACH_PERSON if Allowance(*today[:2]).spent else None
 
 
 async def set_budget(conn: Connection, key: str, tokens: int | None) -> None:

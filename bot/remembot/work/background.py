@@ -16,10 +16,11 @@ from remembot.privacy.access import forget_strangers
 from remembot.search.backfill import backfill, vectors_missing
 from remembot.search.vectors import Vectors
 from remembot.transcript.segments import due_chats
-from remembot.usage.limits import TOTAL, Limits
+from remembot.usage.limits import Limits
 from remembot.usage.meter import tidy_usage
 from remembot.work.claims import Claim
-from remembot.work.queue import Handler, Queue
+from remembot.work.dispatch import Handler
+from remembot.work.queue import Queue
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +63,9 @@ class Background:
             await self._queue.enqueue_once(conn, "embed")
         if self._refresher and await self._refresher.is_due(conn):
             await self._queue.enqueue_once(conn, "refresh")
-        if self._consolidator and await self._limits.exhausted(conn) != TOTAL:
-            for chat_id in await due_chats(conn, self._idle_seconds):
-                await self._queue.enqueue_once(conn, "consolidate", chat_id)
-            for person_id in await people_due(conn):
-                await self._queue.enqueue_once(conn, "reconcile", person_id)
+        if self._consolidator and not await self._limits.exhausted(conn):
+            await self._queue.enqueue_once(conn, "consolidate", await due_chats(conn, self._idle_seconds))
+            await self._queue.enqueue_once(conn, "reconcile", await people_due(conn))
 
     async def enqueue_tidying(self, conn: Connection) -> None:
         await self._queue.enqueue_once(conn, "tidy")

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 
 from procrastinate.jobs import Job
@@ -11,6 +12,7 @@ from psycopg import sql
 from psycopg.rows import dict_row
 
 from remembot.db.pool import Connection, fetch_value
+from remembot.db.steps import Step
 from remembot.work.presence import Presence
 
 # A crash casts suspicion on every job that was running. The more crashes a job has been in, the fewer such
@@ -31,6 +33,8 @@ class Claim:
     presence: Presence
     term: int
     """The worker's term in which the job was last known to be ours."""
+    ended: bool = False
+    """Whether the handler has run `ending` itself, along with its own last write."""
 
     @property
     def crashes(self) -> int:
@@ -55,6 +59,19 @@ class Claim:
             raise ClaimLost
         self.term = term
 
+    def ending(self) -> Step:
+        return self._settling("delete from procrastinate_jobs")
+
+    def postponing(self, until: datetime | None) -> Step:
+        change = "status = 'todo', attempts = attempts + 1, scheduled_at = %(until)s, abort_requested = false"
+        return self._settling(f"update procrastinate_jobs set {change}", until=until)
+
+    def _settling(self, change: str, **params: object) -> Step:
+        return Step(
+            f"settled as ({change} where id = %(id)s and status = 'doing' and attempts = %(attempts)s)",
+            params | {"id": self.job.id, "attempts": self.job.attempts},
+        )
+
 
 class Suspects:
     """Counts a process's running jobs by the crashes they have been in."""
@@ -72,26 +89,31 @@ class Suspects:
         return _ANY_NUMBER
 
 
-async def take_next(conn: Connection, lanes: Iterable[str], worker_id: int, barred_from: int) -> Job | None:
-    """The oldest job that is first in its lock's line."""
-    cursor = conn.cursor(row_factory=dict_row)
-    await cursor.execute(_taking(tuple(lanes), worker_id, barred_from))
-    row = await cursor.fetchone()
-    return Job.from_row(row) if row else None
+async def take_next(
+    conn: Connection, lanes: Iterable[str], worker_id: int, barred_from: int, most: int
+) -> tuple[list[Job], bool]:
+    """The oldest jobs that are first in their locks' lines, and whether any others wait.
+
+    Only one of them has been in a crash, so that `barred_from` is reckoned afresh for each such job.
+    """
+    cursor = conn.cursor(row_factory=dict_row, binary=True)
+    await cursor.execute(_taking(tuple(lanes), worker_id, barred_from, most), prepare=True)
+    rows = await cursor.fetchall()
+    return [Job.from_row(row) for row in rows if row["id"]], rows[0]["others_wait"]
 
 
 @lru_cache
-def _taking(lanes: tuple[str, ...], worker_id: int, barred_from: int) -> str:
+def _taking(lanes: tuple[str, ...], worker_id: int, barred_from: int, most: int) -> bytes:
     """procrastinate's own query searches the table for each job in a line that cannot move. This one passes
-    over such a line with a hash lookup. It has no parameters, or PostgreSQL would plan it afresh every time.
+    over such a line with a hash lookup. It has no parameters, so that its plan suits these values.
     """
     query = sql.SQL(
         """
-        update procrastinate_jobs set status = 'doing', worker_id = {worker} where id = (
-            select id from procrastinate_jobs job
+        with free as (
+            select id, args ? 'crashes' as suspect from procrastinate_jobs job
             where status = 'todo' and queue_name = any({lanes}) and case
                 when lock in (
-                    select lock from procrastinate_jobs where status in ('todo', 'doing')
+                    select lock from procrastinate_jobs where status in ('todo', 'doing') and queue_name = any({lanes})
                     and (status = 'doing' or scheduled_at > now() or (args -> 'crashes')::int >= {barred})
                 ) then false
                 else (scheduled_at > now()) is not true and not exists (
@@ -99,8 +121,18 @@ def _taking(lanes: tuple[str, ...], worker_id: int, barred_from: int) -> str:
                     offset 0
                 )
             end
-            order by priority desc, id limit 1 for update skip locked
-        ) returning *
+            order by priority desc, id limit {most} for update skip locked
+        ), taken as (
+            update procrastinate_jobs set status = 'doing', worker_id = {worker} where id = any(array(
+                select id from free where not suspect or id = (select min(id) from free where suspect)
+            )) returning *
+        )
+        select * from (
+            select exists (
+                select from procrastinate_jobs
+                where status = 'todo' and queue_name = any({lanes}) and id not in (select id from taken)
+            ) as others_wait
+        ) rest left join taken on true order by id
         """
     )
-    return query.format(lanes=list(lanes), worker=worker_id, barred=barred_from).as_string()
+    return query.format(lanes=list(lanes), worker=worker_id, barred=barred_from, most=most).as_bytes()

@@ -77,7 +77,10 @@ class GuardedOutlet:
         await check()
         posted = await _checked_after_each_wait(self._outlet.finish(reply), check)
         # A crash between these two lines is what repeats a message on Telegram.
-        await claim.presence.promptly(lambda conn: requests.complete(conn, self._request_id, posted))
+        await claim.presence.promptly(
+            lambda conn: requests.complete(conn, self._request_id, posted, claim.ending())
+        )
+        claim.ended = True
         return posted
 
 

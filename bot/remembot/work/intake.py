@@ -8,8 +8,9 @@ from datetime import datetime
 from remembot import people
 from remembot.commands.buttons import read_press
 from remembot.commands.registry import Commands
-from remembot.contract import Chat, Command, CommandInfo, Incoming, LastHeard, Person, Press, Reply, Text
+from remembot.contract import Chat, Command, CommandInfo, Incoming, LastHeard, Person, Press, Reply
 from remembot.db.pool import Connection, Pool, patiently
+from remembot.db.steps import run_steps
 from remembot.people import Asker
 from remembot.privacy import access as grants
 from remembot.text import clean
@@ -21,7 +22,7 @@ from remembot.wording import Words
 from remembot.work import hearing, requests
 from remembot.work.admission import Admission
 from remembot.work.cleaning import as_turn, storable
-from remembot.work.queue import Queue, interrupt_reply
+from remembot.work.queue import enqueuing_reply, interrupt_reply
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,8 @@ log = logging.getLogger(__name__)
 class StoringIntake:
     """Implements `contract.Intake` for the adapter whose replies go through `lane`."""
 
-    def __init__(self, pool: Pool, queue: Queue, admission: Admission, commands: Commands, lane: str) -> None:
+    def __init__(self, pool: Pool, admission: Admission, commands: Commands, lane: str) -> None:
         self._pool = pool
-        self._queue = queue
         self._admission = admission
         self._access = admission.access
         self._commands = commands
@@ -54,28 +54,30 @@ class StoringIntake:
         verdict = await self._admission.judge(conn, incoming, content)
         if not verdict.store:
             return verdict.notice
-        if isinstance(content, Text) and verdict.answer:
+        if isinstance(content, Command):
+            return await self._accept_command(conn, incoming, content)
+        owed = []
+        if verdict.answer:
             content = await resolve_quote(conn, incoming, replace(content, addressed=True))
+            owed = [requests.adding_turn(incoming, content.attachments), enqueuing_reply(self._lane)]
+        meeting = people.meeting(incoming.author, incoming.chat, self._lane)
+        await run_steps(conn, meeting, transcript.adding(incoming, content), *owed)
+        return None
+
+    async def _accept_command(self, conn: Connection, incoming: Incoming, command: Command) -> str | None:
         async with conn.transaction():
             asker = await people.meet(conn, incoming.author, incoming.chat, self._lane)
-            if isinstance(content, Text):
-                if (message_id := await transcript.add(conn, asker, incoming, content)) and verdict.answer:
-                    request_id = await requests.add_turn(
-                        conn, asker, incoming, message_id, content.attachments
-                    )
-                    await self._enqueue(conn, asker, request_id)
-            elif content.name == "stop":
+            if not await requests.first_sight(conn, asker, incoming):
+                return None
+            if command.name == "stop":
                 return await self._stop(conn, asker, incoming)
-            else:
-                command_id = await requests.add_command(conn, asker, incoming, content)
-                await self._enqueue(conn, asker, command_id, aside=self._commands.is_slow(content.name))
+            job = enqueuing_reply(self._lane, aside=self._commands.is_slow(command.name))
+            await run_steps(conn, requests.adding_command(asker, incoming, command), job)
         return None
 
     async def _stop(self, conn: Connection, asker: Asker, incoming: Incoming) -> str | None:
         """Bypasses the queue. The stopped request gets its reply now, and its job starts over to deliver that."""
         say = Words(asker.language)
-        if not await requests.first_sight(conn, asker, incoming):
-            return None
         if not (
             id := await requests.settle_oldest(
                 conn, asker, Reply(say("stop.stopped")), anyones=incoming.admin
@@ -84,14 +86,6 @@ class StoringIntake:
             return say("stop.nothing")
         await interrupt_reply(conn, id)
         return say("stop.stopped") if incoming.pending else None
-
-    async def _enqueue(
-        self, conn: Connection, asker: Asker, request_id: int | None, *, aside: bool = False
-    ) -> None:
-        if request_id:
-            await self._queue.enqueue_reply(
-                conn, request_id, chat_id=asker.chat_id, lane=self._lane, aside=aside
-            )
 
     async def edit(self, incoming: Incoming) -> None:
         incoming = storable(incoming)

@@ -1,7 +1,7 @@
 """Requests: the messages and commands that are owed a reply, and that reply until it is delivered."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import islice
@@ -12,6 +12,7 @@ from psycopg.types.json import Jsonb
 from remembot.chat_options import PERSONA
 from remembot.contract import Attachment, Button, Command, File, Incoming, Reply
 from remembot.db.pool import Connection, fetch_rows, fetch_value
+from remembot.db.steps import Step, run_steps
 from remembot.people import ASKER_COLUMNS, Asker
 from remembot.transcript.messages import MESSAGE_COLUMNS, Message
 
@@ -38,17 +39,14 @@ class Request:
     persona: str
 
 
-async def add_turn(
-    conn: Connection, asker: Asker, incoming: Incoming, message_id: int, attachments: Sequence[Attachment]
-) -> int:
-    return await _add(conn, asker, incoming, message_id=message_id, attachments=attachments)
+def adding_turn(incoming: Incoming, attachments: Sequence[Attachment]) -> Step:
+    """Follows `transcript.adding`. Like the other two that add one, it gives `request`."""
+    return _adding("id, id, chat_id, author_id, open, null, '' from m", {}, incoming, attachments)
 
 
-async def add_command(conn: Connection, asker: Asker, incoming: Incoming, command: Command) -> int | None:
-    """None if it was seen before."""
-    if not await first_sight(conn, asker, incoming):
-        return None
-    return await _add(conn, asker, incoming, command=command, attachments=command.attachments)
+def adding_command(asker: Asker, incoming: Incoming, command: Command) -> Step:
+    source = "nextval('arrivals'), null::bigint, %(chat_id)s, %(person_id)s, %(open)s, %(name)s, %(argument)s"
+    return _adding(source, vars(asker) | vars(command), incoming, command.attachments)
 
 
 async def first_sight(conn: Connection, asker: Asker, command: Incoming) -> bool:
@@ -59,47 +57,33 @@ async def first_sight(conn: Connection, asker: Asker, command: Incoming) -> bool
     return bool(await fetch_value(conn, query, [asker.chat_id, command.id, asker.person_id, command.time]))
 
 
-async def _add(
-    conn: Connection,
-    asker: Asker,
-    incoming: Incoming,
-    *,
-    attachments: Sequence[Attachment],
-    message_id: int | None = None,
-    command: Command | None = None,
-) -> int:
-    id: int = await fetch_value(
-        conn,
-        """
-        insert into requests (
-            id, message_id, chat_id, person_id, platform_id, sent_at, command, argument, ephemeral, admin, route,
-            attachments, open
-        ) values (coalesce(%s::bigint, nextval('arrivals')), %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) returning id
-        """,
-        [
-            *(message_id, message_id, asker.chat_id, asker.person_id, incoming.id, incoming.time),
-            *((command.name, command.argument) if command else (None, "")),
-            *(incoming.ephemeral, incoming.admin, Jsonb(dict(incoming.route))),
-            Jsonb([vars(file) for file in attachments]),
-            asker.open,
-        ],
+def _adding(
+    source: str, params: dict[str, Any], incoming: Incoming, attachments: Sequence[Attachment]
+) -> Step:
+    return Step(
+        f"""request as (
+            insert into requests (
+                platform_id, sent_at, ephemeral, admin, route, attachments,
+                id, message_id, chat_id, person_id, open, command, argument
+            )
+            select %(id)s, %(time)s, %(ephemeral)s, %(admin)s, %(route)s, %(attachments)s, {source}
+            returning id, chat_id
+        )""",
+        params
+        | vars(incoming)
+        | {"route": Jsonb(dict(incoming.route)), "attachments": Jsonb([vars(file) for file in attachments])},
     )
-    return id
 
 
-async def add_notice(
-    conn: Connection, asker: Asker, reply: Reply, route: Mapping[str, str], ephemeral: bool
-) -> int:
+def adding_notice(asker: Asker, reply: Reply) -> Step:
     """A request that nobody made, with its reply ready."""
-    id: int = await fetch_value(
-        conn,
-        """
-        insert into requests (chat_id, person_id, platform_id, sent_at, command, ephemeral, route, reply)
-        values (%s, %s, '', now(), '', %s, %s, %s) returning id
-        """,
-        [asker.chat_id, asker.person_id, ephemeral, Jsonb(dict(route)), Jsonb(_encode(reply))],
+    return Step(
+        """request as (
+            insert into requests (chat_id, person_id, platform_id, sent_at, command, ephemeral, route, reply)
+            values (%(chat_id)s, %(person_id)s, '', now(), '', false, '{}', %(reply)s) returning id, chat_id
+        )""",
+        vars(asker) | {"reply": Jsonb(_encode(reply))},
     )
-    return id
 
 
 async def load(conn: Connection, id: int) -> Request | None:
@@ -125,10 +109,16 @@ async def load(conn: Connection, id: int) -> Request | None:
     return Request(id, asker, content, [Attachment(**file) for file in files], _decode(reply), *columns)
 
 
+def storing_reply(id: int, reply: Reply, provided: str = "true") -> Step:
+    """For the transaction that has the request's effects: then they happen once. `stored` has no row if it was settled."""
+    return Step(
+        f"stored as (update requests set reply = %(reply)s where id = %(id)s and reply is null and {provided} returning true)",
+        {"id": id, "reply": Jsonb(_encode(reply))},
+    )
+
+
 async def store_reply(conn: Connection, id: int, reply: Reply) -> None:
-    """Call it in the transaction that has the request's effects: then they happen once."""
-    query = "update requests set reply = %s where id = %s and reply is null"
-    if not (await conn.execute(query, [Jsonb(_encode(reply)), id])).rowcount:
+    if not await run_steps(conn, storing_reply(id, reply), select="from stored"):
         raise AlreadySettled
 
 
@@ -180,17 +170,17 @@ async def record_failure(conn: Connection, id: int) -> None:
     await conn.execute("update requests set failures = failures + 1 where id = %s", [id])
 
 
-async def complete(conn: Connection, id: int, posted: Sequence[str]) -> None:
+async def complete(conn: Connection, id: int, posted: Sequence[str], *along_with: Step) -> None:
     """Deletes the request, and with it a command's text. The posted ids let people reply to the answer."""
-    await conn.execute(
-        """
-        with done as (delete from requests where id = %s returning chat_id, message_id)
-        insert into platform_ids select done.chat_id, unnest(%s::text[]), reply.id
-        from done, lateral (select id from messages where answers = done.message_id for key share) reply
-        on conflict do nothing
-        """,
-        [id, list(posted)],
+    completing = Step(
+        """done as (delete from requests where id = %(id)s returning chat_id, message_id), posted as (
+            insert into platform_ids select done.chat_id, unnest(%(posted)s::text[]), reply.id
+            from done, lateral (select id from messages where answers = done.message_id for key share) reply
+            on conflict do nothing
+        )""",
+        {"id": id, "posted": list(posted)},
     )
+    await run_steps(conn, completing, *along_with)
 
 
 def _encode(reply: Reply) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from remembot.db.pool import Connection, fetch_value
 from remembot.health import Pulse
 from remembot.work.claims import Claim
-from remembot.work.queue import Handler
+from remembot.work.dispatch import Handler
 from remembot.work.scheduler import Tick
 
 PICK_UP_SECONDS = 60.0
