@@ -47,7 +47,6 @@ from remembot_adapters.web.server import open_server
 from remembot_adapters.web.site import build_site
 
 _TURNS_AT_ONCE = 256
-_BACKGROUND_JOBS_AT_ONCE = 3
 _GRACE_SECONDS = 5
 _TIDY_SECONDS = 300
 
@@ -95,7 +94,7 @@ async def serve(
             agent = _agent(installation, commands)
             parts.append(_warm_up(installation))
             parts.append(
-                _worker(queue, monitor, BACKGROUND, background.handlers, _BACKGROUND_JOBS_AT_ONCE, 0)
+                _worker(queue, monitor, BACKGROUND, background.handlers, settings.background_jobs, 0)
             )
             for adapter in adapters:
                 handlers = {RESPOND: Responder(pool, agent, commands, adapter.sender).respond}

@@ -5,11 +5,14 @@ import asyncio
 import random
 import subprocess
 import time
+from functools import partial
 from statistics import mean, median, quantiles
 
 import uvloop
 
 from benchmarks.speed.rig import COMMANDS, REMEMBOT, Rig
+
+LONERS, CROWD = range(1000, 1015), range(2000, 2050)
 
 
 def p99(seconds):
@@ -18,9 +21,9 @@ def p99(seconds):
 
 async def crowd(rig, _arguments):
     """A lone turn, and then 50 chats that each send as soon as they are answered."""
-    alone = [seconds for chat in range(1000, 1015) for seconds in await rig.converse(chat, 10)]
+    alone = [seconds for chat in LONERS for seconds in await rig.converse(chat, 10)]
     began, cpu = time.monotonic(), rig.cpu_seconds()
-    chats = await asyncio.gather(*(rig.converse(chat, 10) for chat in range(2000, 2050)))
+    chats = await asyncio.gather(*(rig.converse(chat, 10) for chat in CROWD))
     together = [seconds for chat in chats for seconds in chat]
     return {
         "lone turn, p50 ms": 1000 * median(alone),
@@ -31,30 +34,45 @@ async def crowd(rig, _arguments):
     }
 
 
+async def known(rig, arguments):
+    """The same, with people who each have a memory, so that every turn embeds its question and searches."""
+    await asyncio.gather(*(rig.turn(chat, "Remember that I keep bees") for chat in (*LONERS, *CROWD)))
+    return await crowd(rig, arguments)
+
+
 async def thread(rig, arguments):
-    """One long thread. Turn 10 is the mean of turns 6 to 15 in ten other chats, for the clock's sake."""
+    """One long thread. Turn 10 is the mean of turns 6 to 15 in ten other chats, for the clock's sake.
 
-    async def cpu_ms(chat, turns):
+    Each is measured with all the background work that it causes, and then with the background held off.
+    """
+
+    async def cpu_ms(chats, turns, wait):
+        await wait()
         cpu = rig.cpu_seconds()
-        await rig.converse(chat, turns)
-        return 1000 * (rig.cpu_seconds() - cpu) / turns
+        for chat in chats:
+            await rig.converse(chat, turns)
+        await wait()
+        return 1000 * (rig.cpu_seconds() - cpu) / turns / len(chats)
 
-    early = []
-    for chat in range(3000, 3010):
-        await rig.converse(chat, 5)
-        early.append(await cpu_ms(chat, 10))
-    sizes, half = [rig.stored_megabytes()], arguments.turns // 2
-    await rig.converse(4000, half)
-    sizes.append(rig.stored_megabytes())
-    await rig.converse(4000, half - 50)
-    late = await cpu_ms(4000, 50)
-    return {
-        "turn 10, CPU ms": median(early),
-        f"turn {arguments.turns}, CPU ms": late,
-        "late turn against turn 10": late / median(early),
-        f"MB stored by turn {half}": sizes[1] - sizes[0],
-        f"MB stored by turn {arguments.turns}": rig.stored_megabytes() - sizes[0],
-    }
+    async def compare(young, wait, label):
+        await asyncio.gather(*(rig.converse(chat, 5) for chat in young))
+        early, late = await cpu_ms(young, 10, wait), await cpu_ms([4000], 100, wait)
+        return {
+            f"turn 10, {label}, CPU ms": early,
+            f"turn {arguments.turns}, {label}, CPU ms": late,
+            f"late against early, {label}": late / early,
+        }
+
+    await rig.restart(tick=1)
+    figures, empty = {}, rig.stored_megabytes()
+    for turns in (arguments.turns // 2, arguments.turns):
+        await rig.converse(4000, arguments.turns // 2)
+        await rig.caught_up()
+        figures[f"MB stored by turn {turns}"] = rig.stored_megabytes() - empty
+    figures |= await compare(range(3000, 3010), rig.caught_up, "in all")
+    await rig.restart(tick=3600)
+    await rig.converse(4000, 20)
+    return figures | await compare(range(3010, 3020), partial(asyncio.sleep, 0), "alone")
 
 
 async def steady(rig, arguments):
@@ -66,6 +84,8 @@ async def steady(rig, arguments):
             await rig.turn(chat)
 
     await asyncio.gather(*(begin(chats[n::50]) for n in range(50)))
+    await rig.caught_up()
+    cpu = rig.cpu_seconds()
     turns, sizes, began, due = [], [], time.monotonic(), 0
     while due < arguments.seconds:
         due += chance.expovariate(25)
@@ -77,7 +97,9 @@ async def steady(rig, arguments):
     return {
         "steady load, mean ms": 1000 * mean(seconds),
         "steady load, p99 ms": 1000 * p99(seconds),
+        "steady load, cores busy": (rig.cpu_seconds() - cpu) / (time.monotonic() - began),
         "steady load, MB at the start": sizes[0],
+        "steady load, MB halfway": sizes[len(sizes) // 2],
         "steady load, MB at the end": sizes[-1],
     }
 
@@ -100,7 +122,7 @@ def _time_help():
     return time.monotonic() - began
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (crowd, thread, steady, start)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (crowd, known, thread, steady, start)}
 
 
 async def main(arguments):

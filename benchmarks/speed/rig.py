@@ -1,6 +1,7 @@
 """One bot as a process of its own, with its own PostgreSQL, between stand-ins that answer at once."""
 
 import asyncio
+import json
 import os
 import random
 import sys
@@ -14,6 +15,7 @@ import psutil
 import psycopg
 
 from remembot.db.embedded import embedded_database
+from remembot.db.pool import fetch_value
 from tests.standins.model import Model
 from tests.standins.telegram import Telegram, user
 from tests.waiting import until
@@ -26,6 +28,9 @@ COMMANDS = {
 }
 WORDS = """garden shed wedding deploy bread trip taxes guitar budget kitchen sister meeting report train museum recipe
 winter bicycle laptop contract holiday neighbour concert invoice painting river doctor lesson market letter""".split()  # noqa: SIM905
+WORK_LEFT = (
+    "select exists (table procrastinate_jobs) or exists (select from message_vectors where embedder_id = 0)"
+)
 
 
 class TimedTelegram(Telegram):
@@ -55,7 +60,7 @@ class Rig:
         pid = next(self.folder.rglob("postmaster.pid")).read_text().split()[0]
         self._postgres = psutil.Process(int(pid))
         self.model, self.telegram = await enter(Model()), await enter(TimedTelegram())
-        self.model.answer = self._answer
+        self.model.answer, self.model.background = self._answer, self._summarise
         self._stack.push_async_callback(self.stop)
         await self.start()
         return self
@@ -67,8 +72,11 @@ class Rig:
         self.model.calls.clear()
         return " and ".join(self._random.choices(WORDS, k=self._reply_characters))[: self._reply_characters]
 
-    async def start(self):
-        """Returns the seconds to the first poll."""
+    def _summarise(self, _body):
+        return json.dumps({"summary": f"Talked about the {' and the '.join(self._random.sample(WORDS, 5))}."})
+
+    async def start(self, tick=60):
+        """Returns the seconds to the first poll. `tick` is how often background work is looked for."""
         own = ("REMEMBOT_", "OPENAI_", "TELEGRAM_", "DISCORD_", "LANGSMITH_")
         env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         env |= self.telegram.environment | {
@@ -82,6 +90,7 @@ class Rig:
             "REMEMBOT_ALLOW": "*",
             "REMEMBOT_RATE_LIMITS": "off",
             "REMEMBOT_HTTP_PORT": "0",
+            "REMEMBOT_CONSOLIDATE_EVERY": str(tick),
             "REMEMBOT_LOG_LEVEL": "WARNING",
         }
         self.telegram.polled, began = False, time.monotonic()
@@ -94,14 +103,28 @@ class Rig:
             self.process.terminate()
             await self.process.wait()
 
-    async def turn(self, number):
+    async def restart(self, tick):
+        """Warms every connection up again, too."""
+        await self.stop()
+        await self.start(tick)
+        await asyncio.gather(*(self.converse(chat, 3) for chat in range(1, 21)))
+
+    async def caught_up(self):
+        """Waits until the background has embedded every message and no job is left."""
+        if self.name != "remembot":
+            return
+        async with await psycopg.AsyncConnection.connect(self.url, autocommit=True) as conn:
+            while await fetch_value(conn, WORK_LEFT):  # noqa: ASYNC110
+                await asyncio.sleep(0.2)
+
+    async def turn(self, number, text=None):
         """Returns the seconds from person `number`'s message to its answer."""
         person, answered = user(number, f"Person {number}"), asyncio.get_running_loop().create_future()
         self.telegram.waiting[number].append(answered)
         first, second, third = self._random.sample(WORDS, 3)
         began = time.monotonic()
         self.telegram.private(person).say(
-            person, f"I was thinking about the {first} and the {second}. What about the {third}?"
+            person, text or f"I was thinking about the {first} and the {second}. What about the {third}?"
         )
         return await asyncio.wait_for(answered, 120) - began
 

@@ -148,6 +148,7 @@ class Settings(BaseSettings):
 
     consolidate_every: PositiveFloat = 60
     consolidate_idle: float = Field(600, ge=0)
+    background_jobs: int = Field(3, ge=1, le=256)
     transcript_days: float | None = Field(None, ge=1, le=36500)
 
     chunk_size: int = Field(1000, ge=100, le=20000)

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from remembot.agent.graph import Agent
-from remembot.work import delivery, presence, queue, requests
+from remembot.work import delivery, intake, presence, queue, requests
 from remembot_adapters.streaming import Pace
 from remembot_adapters.telegram import sending
 from tests.harness import ANA, Gate, parrot
@@ -98,6 +98,35 @@ async def test_a_message_that_always_fails_or_kills_is_set_aside_and_its_chat_go
     await bot.idle()
     assert [text[:5] for text in chat.texts] == ["Fine.", "Somet", "Somet", "Fine.", "Fine."]
     assert tried == ["first", "fails", "fails", "fails", "was beside it", "last"]
+
+
+async def test_a_message_that_cannot_be_stored_gets_a_notice_and_holds_up_nothing(bot, monkeypatch, caplog):
+    monkeypatch.setattr(intake, "RETRY_PAUSES", (0, 0, 0))
+    await bot.conn.execute("alter table messages add check (text not like '%zorblak%')")
+    chat = bot.telegram.private(ANA)
+    chat.say(ANA, "zorblak")
+    chat.say(ANA, "Hello")
+    await until(lambda: len(chat.texts) == 2)
+    assert sorted(text[:5] for text in chat.texts) == ["Fine.", "Somet"]
+    assert caplog.text.count("Could not store a message") == 3
+
+
+async def test_a_database_that_is_read_only_for_a_while_loses_no_message(bot, caplog):
+    async def set_read_only(state):
+        await bot.conn.execute(
+            f"alter database {bot.conn.info.dbname} set default_transaction_read_only = {state}"
+        )
+        await bot.value(CUT_ALL)
+
+    chat = bot.telegram.private(ANA)
+    await bot.tell(ANA, "Hello")
+    await set_read_only("on")
+    chat.say(ANA, "Are you there?")
+    await until(lambda: caplog.text.count("unavailable (ReadOnlySqlTransaction)") > 3)
+    assert bot.telegram.unconfirmed
+    await set_read_only("off")
+    await bot.idle()
+    assert first_lines(chat) == ["Fine.", "Fine."]
 
 
 async def test_connections_cut_before_the_save_and_after_the_send_double_nothing(bot, monkeypatch):

@@ -127,10 +127,12 @@ async def patiently(pool: Pool, action: Callable[[Connection], Awaitable[T]]) ->
 
 
 def is_passing(error: BaseException) -> bool:
-    """Whether this is a lost connection, a deadlock, a full disk or a shutdown, and no fault of the query."""
+    """Whether this is a lost connection, a deadlock, a full disk, a shutdown or a failover, and no fault of the query."""
     if isinstance(error, psycopg.OperationalError):
         return (error.sqlstate or "08")[:2] in {"08", "40", "53", "57"}
-    if isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
+    if isinstance(
+        error, psycopg.errors.IdleInTransactionSessionTimeout | psycopg.errors.ReadOnlySqlTransaction
+    ):
         return True
     # procrastinate and SQLAlchemy wrap psycopg's errors in their own.
     return error.__cause__ is not None and is_passing(error.__cause__)

@@ -30,7 +30,7 @@ _registering = threading.Lock()
 
 
 class LocalEmbedder:
-    """Queries and documents have a thread each, on one copy of the model: a query never waits for bulk."""
+    """Single texts and batches have a thread each, on one copy of the model: a query never waits for bulk."""
 
     _model: TextEmbedding
 
@@ -74,9 +74,10 @@ class LocalEmbedder:
 
     async def documents(self, texts: list[str]) -> list[Vector]:
         vectors = []
+        thread = self._queries if len(texts) == 1 else self._bulk  # a turn may be waiting for a single text
         for start in range(0, len(texts), TEXTS_PER_TURN):
             some = texts[start : start + TEXTS_PER_TURN]
-            vectors += await asyncio.wrap_future(self._bulk.submit(self._embed, some, query=False))
+            vectors += await asyncio.wrap_future(thread.submit(self._embed, some, query=False))
         return vectors
 
     def _embed(self, texts: list[str], *, query: bool) -> list[Vector]:

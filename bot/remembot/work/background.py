@@ -1,6 +1,8 @@
 """The background jobs, and how to tell that one is due."""
 
 import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from remembot.commands.confirmations import drop_expired
 from remembot.db.pool import Connection, Pool
@@ -20,6 +22,7 @@ from remembot.usage.limits import Limits
 from remembot.usage.meter import tidy_usage
 from remembot.work.claims import Claim
 from remembot.work.dispatch import Handler
+from remembot.work.lulls import Lulls
 from remembot.work.queue import Queue
 
 log = logging.getLogger(__name__)
@@ -47,16 +50,22 @@ class Background:
         self._limits = limits
         self._idle_seconds = idle_seconds
         self._transcript_days = transcript_days
+        self._lulls = Lulls()
 
     @property
     def handlers(self) -> dict[str, Handler]:
-        return {
+        jobs: dict[str, Callable[[int], Awaitable[None]]] = {
             "consolidate": self._consolidate,
             "reconcile": self._reconcile,
             "embed": self._embed,
             "refresh": self._refresh,
             "tidy": self._tidy,
         }
+        return {name: partial(self._in_a_lull, job) for name, job in jobs.items()}
+
+    async def _in_a_lull(self, job: Callable[[int], Awaitable[None]], id: int, _claim: Claim) -> None:
+        await self._lulls.wait()
+        await job(id)
 
     async def enqueue_due(self, conn: Connection) -> None:
         if await vectors_missing(conn, self._vectors) or await self._library.vectors_missing(conn):
@@ -70,15 +79,15 @@ class Background:
     async def enqueue_tidying(self, conn: Connection) -> None:
         await self._queue.enqueue_once(conn, "tidy")
 
-    async def _consolidate(self, chat_id: int, _claim: Claim) -> None:
+    async def _consolidate(self, chat_id: int) -> None:
         if self._consolidator:
             await self._consolidator.consolidate(chat_id)
 
-    async def _reconcile(self, person_id: int, _claim: Claim) -> None:
+    async def _reconcile(self, person_id: int) -> None:
         if self._consolidator:
             await self._consolidator.reconciler.reconcile(person_id)
 
-    async def _embed(self, _id: int, _claim: Claim) -> None:
+    async def _embed(self, _id: int) -> None:
         try:
             async for count in backfill(self._pool, self._vectors):
                 log.debug("Embedded %d texts", count)
@@ -86,11 +95,11 @@ class Background:
         except EmbedderError:
             log.debug("Embedding waits for the next tick")
 
-    async def _refresh(self, _id: int, _claim: Claim) -> None:
+    async def _refresh(self, _id: int) -> None:
         if self._refresher:
             await self._refresher.refresh()
 
-    async def _tidy(self, _id: int, _claim: Claim) -> None:
+    async def _tidy(self, _id: int) -> None:
         async with self._pool.connection() as conn:
             await drop_expired(conn)
             await forget_strangers(conn)

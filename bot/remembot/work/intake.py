@@ -1,14 +1,16 @@
 """The core's front door: checks who is asking, then stores the message and its job in one transaction."""
 
+import asyncio
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from remembot import people
 from remembot.commands.buttons import read_press
 from remembot.commands.registry import Commands
-from remembot.contract import Chat, Command, CommandInfo, Incoming, LastHeard, Person, Press, Reply
+from remembot.contract import Chat, Command, CommandInfo, Incoming, LastHeard, Person, Press, Reply, Text
 from remembot.db.pool import Connection, Pool, patiently
 from remembot.db.steps import run_steps
 from remembot.people import Asker
@@ -26,6 +28,8 @@ from remembot.work.queue import enqueuing_reply, interrupt_reply
 
 log = logging.getLogger(__name__)
 
+RETRY_PAUSES = (0.25, 0.5, 0)
+
 
 class StoringIntake:
     """Implements `contract.Intake` for the adapter whose replies go through `lane`."""
@@ -42,8 +46,17 @@ class StoringIntake:
         return self._commands.listed()
 
     async def accept(self, incoming: Incoming) -> str | None:
-        incoming = storable(incoming)
-        return await patiently(self._pool, lambda conn: self._accept(conn, incoming))
+        """Waits out an outage. What fails for any other reason must not silence the chats behind it."""
+        for pause in RETRY_PAUSES:
+            try:
+                return await patiently(self._pool, partial(self._accept, incoming=storable(incoming)))
+            except Exception:
+                if self._pool.closed:
+                    raise
+                log.exception("Could not store a message from %s", incoming.chat.key)
+            await asyncio.sleep(pause)
+        overheard = isinstance(incoming.content, Text) and not incoming.content.addressed
+        return None if overheard else Words(incoming.author.language)("set_aside")
 
     async def _accept(self, conn: Connection, incoming: Incoming) -> str | None:
         sent = incoming.content
