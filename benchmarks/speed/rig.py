@@ -72,8 +72,9 @@ class Rig:
         self.model.calls.clear()
         return " and ".join(self._random.choices(WORDS, k=self._reply_characters))[: self._reply_characters]
 
-    def _summarise(self, _body):
-        return json.dumps({"summary": f"Talked about the {' and the '.join(self._random.sample(WORDS, 5))}."})
+    def _summarise(self, body):
+        summary = f"Talked about the {' and the '.join(self._random.sample(WORDS, 5))}."
+        return json.dumps({"summary": summary} if "summary" in str(body["response_format"]) else {})
 
     async def start(self, tick=60):
         """Returns the seconds to the first poll. `tick` is how often background work is looked for."""

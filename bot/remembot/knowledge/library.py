@@ -11,12 +11,13 @@ from remembot.knowledge.vectors import OUTDATED_TABLES, PassageVectors, Placed, 
 from remembot.knowledge.versions import searched_text
 from remembot.privacy.audience import Audience
 from remembot.search.query import Query
-from remembot.search.vectors import Vectors
+from remembot.search.vectors import Vectors, unembedded
 
 __all__ = ["Added", "FoundPassage", "Library", "open_library"]
 
 # Two ranges and not `<>`, so that the index serves.
-_UNEMBEDDED = f"{PASSAGES} where (p.embedder_id < %(embedder)s or p.embedder_id > %(embedder)s)"
+# A version that no document shows is being written or dropped, and is left alone.
+_SHOWN = "(select * from passages where (select document_id from document_versions where id = version_id) is not null) shown"
 
 
 class Library:
@@ -61,13 +62,16 @@ class Library:
         return await self._search.find(audience, query, context, documents, limit)
 
     async def vectors_missing(self, conn: Connection) -> bool:
-        query = f"select exists (select from {_UNEMBEDDED}) or exists ({OUTDATED_TABLES})"
+        query = f"select exists ({unembedded(_SHOWN, 'true', 1)}) or exists ({OUTDATED_TABLES})"
         return bool(await fetch_value(conn, query, {"embedder": self._vectors.embedder_id}))
 
     async def backfill(self) -> int:
         """Embeds what the current embedder has not, and returns how many. May raise EmbedderError."""
         embedder_id, done = self._vectors.embedder_id, 0
-        pending = f"select p.id, p.shelf, p.version_id, d.name, d.title, p.section, p.text from {_UNEMBEDDED} limit {BATCH}"
+        pending = f"""
+            select p.id, p.shelf, p.version_id, d.name, d.title, p.section, p.text from {PASSAGES}
+            where p.id = any(array({unembedded(_SHOWN, "id", BATCH)}))
+        """
         while True:
             async with self._pool.connection() as conn:
                 if not (rows := await fetch_rows(conn, pending, {"embedder": embedder_id})):

@@ -110,13 +110,14 @@ async def _take_answers_and_summaries(conn: Connection, reach: Reach) -> None:
 
 async def _take_echoes(conn: Connection, selection: Selection, reach: Reach) -> None:
     """One pass in the order written is enough, since a reply can only have been given what came before it."""
+    # `+ 0` keeps the planner from walking everyone's replies in the order of their ids.
     scope = "(s.chat_id = any(%(chats)s) or s.accounts && %(accounts)s::bigint[])"
     params = {"chats": list(reach.chats), "accounts": selection.accounts}
     replies = await fetch_rows(
         conn,
         f"""
         select r.id, r.text, r.segment_id, s.recent || s.messages, s.memories, s.segments, s.documents
-        from reply_sources s join messages r on r.id = s.reply_id where {scope} and s.reply_id > %(since)s order by r.id
+        from reply_sources s join messages r on r.id = s.reply_id where {scope} and s.reply_id + 0 > %(since)s order by s.reply_id + 0
         """,
         params | {"since": selection.since},
     )
@@ -127,7 +128,7 @@ async def _take_echoes(conn: Connection, selection: Selection, reach: Reach) -> 
         if not habits_known:
             earlier = f"""
                 select r.id, r.text from reply_sources s join messages r on r.id = s.reply_id
-                where {scope} and s.reply_id < %(first)s order by s.reply_id desc limit {_HABIT_SAMPLE}
+                where {scope} and s.reply_id + 0 < %(first)s order by s.reply_id + 0 desc limit {_HABIT_SAMPLE}
             """
             rows = await fetch_rows(conn, earlier, params | {"first": id})
             reach.echo.discount(said for other, said in rows if other not in reach.messages)

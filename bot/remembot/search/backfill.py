@@ -4,38 +4,33 @@ from collections.abc import AsyncIterator, Collection
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
 from remembot.search.query import int_array
-from remembot.search.vectors import Vectors, embedding_params
+from remembot.search.vectors import Vectors, embedding_params, unembedded
 
 _BATCH = 64
 # More than a window holds of one person's messages.
 _MOST_ON_DEMAND = 32
-# Two ranges and not `<>`, so that the index serves.
-_STALE = "(v.embedder_id < %(embedder)s or v.embedder_id > %(embedder)s)"
-# For each table: the key of a row, and the texts that lack a vector.
+# For each table: the key of a row, and its text.
 _TABLES = {
     "memories": (
         "id",
-        f"select v.id, s.value ->> 'text' from memories v"
-        f" join store s on (s.prefix, s.key) = (v.namespace, v.key) where {_STALE}",
+        "(select value ->> 'text' from store where (prefix, key) = (memories.namespace, memories.key))",
     ),
-    "message_vectors": (
-        "message_id",
-        f"select m.id, m.text from message_vectors v join messages m on m.id = v.message_id where {_STALE}",
-    ),
+    "message_vectors": ("message_id", "(select text from messages where id = message_id)"),
 }
 
 
 async def vectors_missing(conn: Connection, vectors: Vectors) -> bool:
-    query = "select " + " or ".join(f"exists (select from {table} v where {_STALE})" for table in _TABLES)
+    query = "select " + " or ".join(f"exists ({unembedded(table, 'true', 1)})" for table in _TABLES)
     return bool(await fetch_value(conn, query, {"embedder": vectors.embedder_id}))
 
 
 async def backfill(pool: Pool, vectors: Vectors) -> AsyncIterator[int]:
     """Yields the size of each batch as it is stored."""
-    for table, (key, pending) in _TABLES.items():
+    for table, (key, its_text) in _TABLES.items():
+        pending = unembedded(table, f"{key}, {its_text}", _BATCH)
         while True:
             async with pool.connection() as conn:
-                rows = await fetch_rows(conn, f"{pending} limit {_BATCH}", {"embedder": vectors.embedder_id})
+                rows = await fetch_rows(conn, pending, {"embedder": vectors.embedder_id})
             if not rows:
                 break
             embeddings = await vectors.for_documents([text for _, text in rows])

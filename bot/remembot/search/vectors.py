@@ -34,6 +34,15 @@ def similarity(alias: str) -> str:
     return f"case when {alias}.embedder_id = %(embedder)s then -({alias}.vector <#> %(vector)s::halfvec) end"
 
 
+def unembedded(table: str, columns: str, most: int) -> str:
+    """SQL for up to `most` rows with no vector from `%(embedder)s`. Only in this form is the index sure to serve."""
+    ranges = (
+        f"(select {columns} from {table} where embedder_id {side} %(embedder)s order by embedder_id limit {most})"
+        for side in "<>"
+    )
+    return f"{' union all '.join(ranges)} limit {most}"
+
+
 class Vectors:
     def __init__(self, embedder: Embedder, embedder_id: int) -> None:
         self._embedder = embedder

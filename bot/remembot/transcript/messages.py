@@ -115,11 +115,11 @@ def adding_reply(asker: Asker, question: Message, text: str, given: Given) -> St
         ), {_INDEXING}, sources as (
             insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, quoted)
             select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
-                %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array(
-                    select author_id from messages where id = any(%(repeated_messages)s::bigint[]) and answers is null
+                %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array_remove(array(
+                    select author_id from messages where id = any(%(repeated_messages)s::bigint[])
                     union select unnest(quoted) from reply_sources where reply_id = any(%(repeated_messages)s::bigint[])
                     union select unnest(%(repeated_people)s::bigint[])
-                )
+                ), null)
             from m
         )""",
         {"question": question.id, "text": text, "terms": int_array(index_terms(text))}
