@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+from remembot.search.backfill import backfill, embed_own
 from tests.harness import ANA, BEN
 from tests.waiting import until
 
@@ -36,6 +39,30 @@ async def test_a_message_whose_turn_searched_nothing_is_still_found_by_meaning_b
     assert await bot.value("select count(vector) from message_vectors") == 0
     await bot.tell(ANA, "/new")
     assert "puppy" in await bot.prompt(ANA, "Which furniture did the dog ruin?")
+
+
+@pytest.mark.parametrize("on_demand", [True, False])
+async def test_an_edit_during_the_embedding_does_not_leave_the_old_texts_vector(bot, monkeypatch, on_demand):
+    chat, pool, vectors = bot.telegram.private(ANA), bot.installation.pool, bot.installation.vectors
+    message = chat.say(ANA, "My doctor is zorblak")
+    await bot.idle()
+    embed = vectors.for_documents
+
+    async def edit_meanwhile(texts):
+        assert "My doctor is zorblak" in texts
+        chat.edit(message, "The weather is fine")
+        await bot.idle()
+        return await embed(texts)
+
+    monkeypatch.setattr(vectors, "for_documents", edit_meanwhile)
+    await (
+        embed_own(pool, vectors, [await bot.value("select id from people")])
+        if on_demand
+        else anext(backfill(pool, vectors))
+    )
+    assert await bot.rows("select text, vector from messages join message_vectors on message_id = id") == [
+        ("The weather is fine", None)
+    ]
 
 
 async def test_a_new_embedder_fills_in_behind_a_search_that_keeps_working(bot):

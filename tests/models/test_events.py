@@ -20,7 +20,9 @@ async def read(stream, chance):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("ending", ["", "\n", "\n\n", "\n\ndata: [DONE]\n\ndata: not JSON\n\n"])
+@pytest.mark.parametrize(
+    "ending", ["", "\n", "\n\n", '\n\ndata: {"cut', "\n\ndata: [DONE]\n\ndata: not JSON\n\n"]
+)
 async def test_events_come_out_whole_wherever_the_network_cuts_them(newline, ending):
     first, second = (json.dumps(event, ensure_ascii=False) for event in SAID[:2])
     stream = f': ping\n\nevent: x\nid: 1\ndata: {first}\n\ndata:\n\ndata:{second}\n\n\ndata: {{"n":\ndata: [1, 2]}}'

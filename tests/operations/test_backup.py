@@ -23,6 +23,7 @@ from remembot.db.backup_restore import restore
 from remembot.db.embedded import embedded_database, postgres_bin
 from remembot.db.migrate import migrations
 from remembot.errors import SetupError
+from tests.db.released import FIRST_DATABASE
 from tests.db.released.living import live
 from tests.harness import ANA, BEN, Gate, parrot
 from tests.waiting import until
@@ -162,6 +163,18 @@ async def test_an_older_backup_is_migrated_or_else_nothing_changes(
     later.write_text("alter table people add column mood text default 'calm'")
     await restore(database_url, programs, Plaintext(saved, Keys()), replace=True)
     assert run_sql(database_url, "select key, mood, erasures from people") == [("telegram:1", "calm", 1)]
+
+
+async def test_a_backup_of_the_first_release_is_restored_with_todays_schema(
+    new_database, database_url, programs, tmp_path
+):
+    first, today = new_database(template="template0"), contents(database_url)
+    run_sql(first, FIRST_DATABASE.read_bytes())
+    await back_up(first, programs, tmp_path / "first", Keys())
+    await restore(database_url, programs, Plaintext(tmp_path / "first", Keys()))
+    restored = contents(database_url)
+    assert restored["messages"] == contents(first)["messages"] != []
+    assert set(restored["indexes"]) >= set(today["indexes"])
 
 
 async def test_a_catch_up_does_not_answer_again_what_came_after_the_backup(database_url, programs, tmp_path):

@@ -101,7 +101,7 @@ async def test_a_message_that_always_fails_or_kills_is_set_aside_and_its_chat_go
 
 
 async def test_a_message_that_cannot_be_stored_gets_a_notice_and_holds_up_nothing(bot, monkeypatch, caplog):
-    monkeypatch.setattr(intake, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(intake, "RETRY_SECONDS", 0)
     await bot.conn.execute("alter table messages add check (text not like '%zorblak%')")
     chat = bot.telegram.private(ANA)
     chat.say(ANA, "zorblak")
@@ -116,11 +116,11 @@ async def test_a_database_that_is_read_only_for_a_while_loses_no_message(bot, ca
         await bot.conn.execute(
             f"alter database {bot.conn.info.dbname} set default_transaction_read_only = {state}"
         )
-        await bot.value(CUT_ALL)
 
     chat = bot.telegram.private(ANA)
     await bot.tell(ANA, "Hello")
     await set_read_only("on")
+    await bot.value(CUT_ALL)
     chat.say(ANA, "Are you there?")
     await until(lambda: caplog.text.count("unavailable (ReadOnlySqlTransaction)") > 3)
     assert bot.telegram.unconfirmed

@@ -17,7 +17,7 @@ from psycopg import sql
 from remembot.db.backup_encryption import Plaintext
 from remembot.db.backup_lock import exclude_others
 from remembot.db.backup_programs import running
-from remembot.db.migrate import migrate, migrations
+from remembot.db.migrate import in_one_transaction, migrate, migrations
 from remembot.db.pool import Connection, connect, fetch_column, fetch_value
 from remembot.errors import SetupError
 
@@ -141,7 +141,7 @@ async def _missing_migrations(archive: _Archive) -> list[str]:
             f"{archive.path} was made by a newer Remembot (it has {max(unknown)}). Upgrade Remembot first."
         )
     return [
-        f"{file.read_text('utf-8')}\n;\ninsert into schema_migrations (name) values ({sql.quote(name)})"
+        f"{in_one_transaction(file)}\n;\ninsert into schema_migrations (name) values ({sql.quote(name)})"
         for name, file in known.items()
         if name not in applied
     ]

@@ -1,6 +1,7 @@
 """Brings a database up to this release: forwards only, in order, one process at a time."""
 
 import asyncio
+from contextlib import nullcontext
 from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any, cast
@@ -27,6 +28,11 @@ def migrations() -> dict[str, Traversable]:
         for file in sorted(folder.iterdir(), key=lambda file: file.name)
         if file.name.endswith(".sql")
     }
+
+
+def in_one_transaction(migration: Traversable) -> str:
+    """Its SQL for a database that nobody else is using, where an index need not be built concurrently."""
+    return migration.read_text("utf-8").replace(" index concurrently ", " index ")
 
 
 async def migrate(url: str) -> None:
@@ -71,6 +77,12 @@ async def _apply(conn: Connection) -> None:
     await AsyncPostgresStore(cast(Any, conn)).setup()
     for name, file in known.items():
         if name not in applied:
-            async with conn.transaction():
-                await conn.execute(file.read_bytes())
-                await conn.execute("insert into schema_migrations (name) values (%s)", [name])
+            await _run(conn, name, file.read_bytes())
+
+
+async def _run(conn: Connection, name: str, script: bytes) -> None:
+    stepwise = script.startswith(b"-- outside a transaction")
+    async with nullcontext() if stepwise else conn.transaction():
+        for statement in script.split(b";\n") if stepwise else [script]:
+            await conn.execute(statement)
+        await conn.execute("insert into schema_migrations (name) values (%s)", [name])

@@ -112,7 +112,14 @@ class Patience:
         log.warning("The database is unavailable (%s); trying again", type(error).__name__)
         await asyncio.sleep(self._pause)
         self._pause = min(self._pause * 2, 2)
+        await drop_if_read_only(self._pool, error)
         await self._pool.check()
+
+
+async def drop_if_read_only(pool: Pool, error: Exception) -> None:
+    """After a failover the pool's sessions are healthy, but may be on what is now a standby."""
+    if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+        await pool.drain()
 
 
 async def patiently(pool: Pool, action: Callable[[Connection], Awaitable[T]]) -> T:
@@ -127,9 +134,9 @@ async def patiently(pool: Pool, action: Callable[[Connection], Awaitable[T]]) ->
 
 
 def is_passing(error: BaseException) -> bool:
-    """Whether this is a lost connection, a deadlock, a full disk, a shutdown or a failover, and no fault of the query."""
+    """Whether this is a lost connection, a lock, the disk, a shutdown or a failover, and no fault of the query."""
     if isinstance(error, psycopg.OperationalError):
-        return (error.sqlstate or "08")[:2] in {"08", "40", "53", "57"}
+        return (error.sqlstate or "08")[:2] in {"08", "40", "53", "57", "58"} or error.sqlstate == "55P03"
     if isinstance(
         error, psycopg.errors.IdleInTransactionSessionTimeout | psycopg.errors.ReadOnlySqlTransaction
     ):

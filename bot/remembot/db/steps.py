@@ -1,7 +1,8 @@
 """Joins the steps of several modules into one statement, because a round trip costs more than most of them do.
 
 One statement is one transaction, with one snapshot: a step sees another's writes only through what that one
-returns, and a row that changed while the statement waited for a lock only if it locks that row too.
+returns, and a row that changed while the statement waited for a lock only if it locks that row too. Steps run in
+the order in which they read each other, and otherwise in no set order.
 """
 
 import re

@@ -15,7 +15,6 @@ from remembot.search.vectors import Vectors, unembedded
 
 __all__ = ["Added", "FoundPassage", "Library", "open_library"]
 
-# Two ranges and not `<>`, so that the index serves.
 # A version that no document shows is being written or dropped, and is left alone.
 _SHOWN = "(select * from passages where (select document_id from document_versions where id = version_id) is not null) shown"
 

@@ -20,7 +20,8 @@ async def read_events(pieces: AsyncIterator[bytes], on_event: Callable[[object],
                 async with asyncio.timeout(_LINGER_SECONDS):
                     await anext(pieces, None)
             return
-    decoder.feed(b"\n\n")
+    with suppress(json.JSONDecodeError, UnicodeDecodeError):  # the last event may have been cut short
+        decoder.feed(b"\n\n")
 
 
 class _Decoder:

@@ -30,7 +30,7 @@ _registering = threading.Lock()
 
 
 class LocalEmbedder:
-    """Single texts and batches have a thread each, on one copy of the model: a query never waits for bulk."""
+    """Single texts and batches have a thread each, on one copy of the model: a query never waits for a batch."""
 
     _model: TextEmbedding
 

@@ -1,14 +1,17 @@
 """Embeds whatever has no vector from the current embedder: replies, imports, and all after a change of model."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
+from remembot.models.errors import EmbedderError
 from remembot.search.query import int_array
-from remembot.search.vectors import Vectors, embedding_params, unembedded
+from remembot.search.vectors import Embedding, Vectors, unembedded
 
 _BATCH = 64
 # More than a window holds of one person's messages.
 _MOST_ON_DEMAND = 32
+_ON_DEMAND_SECONDS = 2
 # For each table: the key of a row, and its text.
 _TABLES = {
     "memories": (
@@ -33,13 +36,7 @@ async def backfill(pool: Pool, vectors: Vectors) -> AsyncIterator[int]:
                 rows = await fetch_rows(conn, pending, {"embedder": vectors.embedder_id})
             if not rows:
                 break
-            embeddings = await vectors.for_documents([text for _, text in rows])
-            # An update, so a row erased in the meantime stays erased.
-            async with pool.connection() as conn, conn.cursor() as cursor:
-                await cursor.executemany(
-                    f"update {table} set embedder_id = %s, vector = %s::halfvec where {key} = %s",
-                    [(e.embedder_id, e.vector, id) for e, (id, _) in zip(embeddings, rows, strict=True)],
-                )
+            await _store(pool, table, rows, await vectors.for_documents([text for _, text in rows]))
             yield len(rows)
 
 
@@ -64,15 +61,27 @@ async def embed_own(
             """,
             {"accounts": int_array(accounts), "before": before, "skip": int_array(list(skip))},
         )
-    for id, text in rows:
-        if not (embedding := await vectors.for_storing(text)):
-            return
-        async with pool.connection() as conn:
-            await conn.execute(
-                """
-                update message_vectors set embedder_id = %(embedder)s, vector = %(vector)s::halfvec where message_id = (
-                    select message_id from message_vectors where message_id = %(id)s for no key update skip locked
-                )
-                """,
-                {"id": id} | embedding_params(embedding),
+    if not rows:
+        return
+    try:
+        async with asyncio.timeout(_ON_DEMAND_SECONDS):
+            embeddings = await vectors.for_documents([text for _, text in rows])
+    except (EmbedderError, TimeoutError):
+        return  # keywords still find them
+    await _store(pool, "message_vectors", rows, embeddings, if_locked="skip locked")
+
+
+async def _store(
+    pool: Pool, table: str, rows: list[tuple[int, str]], embeddings: list[Embedding], if_locked: str = ""
+) -> None:
+    """Only where the text is still there: an erase may have come between, or an edit, which keeps the id."""
+    key, its_text = _TABLES[table]
+    async with pool.connection() as conn, conn.cursor() as cursor:
+        await cursor.executemany(
+            f"""
+            update {table} set embedder_id = %s, vector = %s::halfvec where {key} = (
+                select {key} from {table} where {key} = %s and {its_text} = %s for no key update {if_locked}
             )
+            """,
+            [(e.embedder_id, e.vector, *row) for e, row in zip(embeddings, rows, strict=True)],
+        )

@@ -12,8 +12,8 @@ from procrastinate import jobs
 from procrastinate.exceptions import ConnectorException
 from procrastinate.manager import JobManager, NotificationCallback
 
-from remembot.db.pool import Pool, is_passing, patiently
-from remembot.db.steps import run_steps
+from remembot.db.pool import Pool, drop_if_read_only, is_passing, patiently
+from remembot.db.steps import Step, run_steps
 from remembot.work.claims import Claim, Suspects, take_next
 from remembot.work.presence import Presence
 
@@ -96,6 +96,7 @@ class Dispatcher(JobManager):
             # A broken constraint means that another worker was quicker, or that this one was taken for dead.
             if not is_passing(error) and not isinstance(error, psycopg.IntegrityError):
                 raise
+            await drop_if_read_only(self._pool, error)
             self._fetch_failed = True
 
     async def _claim(self, lanes: Iterable[str]) -> None:
@@ -125,9 +126,7 @@ class Dispatcher(JobManager):
 
     async def finish_job(self, job: jobs.Job, status: jobs.Status, delete_job: bool) -> None:
         claim = self._claims[job.id, job.attempts]
-        if not claim.ended:
-            await patiently(self._pool, lambda conn: run_steps(conn, claim.ending()))
-        self._drop(job)
+        await self._settle(job, None if claim.ended else claim.ending())
         if self._others_wait:
             await self._wake()
 
@@ -139,10 +138,15 @@ class Dispatcher(JobManager):
         queue: str | None = None,
         lock: str | None = None,
     ) -> None:
-        step = self._claims[job.id, job.attempts].postponing(retry_at)
-        await patiently(self._pool, lambda conn: run_steps(conn, step))
-        self._drop(job)
+        await self._settle(job, self._claims[job.id, job.attempts].postponing(retry_at))
         await self._wake()
+
+    async def _settle(self, job: jobs.Job, step: Step | None) -> None:
+        try:
+            if step:
+                await patiently(self._pool, lambda conn: run_steps(conn, step))
+        finally:
+            self._drop(job)
 
     async def _wake(self) -> None:
         if self._notify_worker:
@@ -168,7 +172,7 @@ class Dispatcher(JobManager):
         if self._unstarted:
             while self._unstarted:
                 self._drop(self._unstarted.pop())
-            with suppress(psycopg.OperationalError):
+            with suppress(psycopg.Error):
                 await self._release_unclaimed()
 
     async def prune_stalled_workers(self, seconds_since_heartbeat: float) -> list[int]:

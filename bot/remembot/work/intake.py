@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 from remembot import people
 from remembot.commands.buttons import read_press
@@ -22,13 +22,14 @@ from remembot.transcript.moving import move_chat
 from remembot.transcript.quotes import resolve_quote
 from remembot.wording import Words
 from remembot.work import hearing, requests
-from remembot.work.admission import Admission
+from remembot.work.admission import Admission, Verdict
 from remembot.work.cleaning import as_turn, storable
 from remembot.work.queue import enqueuing_reply, interrupt_reply
 
 log = logging.getLogger(__name__)
 
-RETRY_PAUSES = (0.25, 0.5, 0)
+RETRY_SECONDS = 0.5
+_TRIES = 3
 
 
 class StoringIntake:
@@ -47,35 +48,49 @@ class StoringIntake:
 
     async def accept(self, incoming: Incoming) -> str | None:
         """Waits out an outage. What fails for any other reason must not silence the chats behind it."""
-        for pause in RETRY_PAUSES:
+        verdict: Verdict | None = None
+
+        async def attempt(conn: Connection) -> str | None:
+            nonlocal verdict
+            cleaned = storable(incoming)
+            sent = cleaned.content
+            read = await read_press(conn, cleaned.author, sent) if isinstance(sent, Press) else sent
+            if read is None:
+                return Words(incoming.author.language)("not_your_button")
+            content = as_turn(read)
+            verdict = verdict or await self._admission.judge(conn, cleaned, content)  # counted only once
+            if not verdict.store:
+                return verdict.notice
+            if isinstance(content, Command):
+                return await self._accept_command(conn, cleaned, content)
+            await self._accept_text(conn, cleaned, content, answer=verdict.answer)
+            return None
+
+        for tried in range(_TRIES):
+            if tried:
+                await asyncio.sleep(RETRY_SECONDS)
             try:
-                return await patiently(self._pool, partial(self._accept, incoming=storable(incoming)))
+                return await patiently(self._pool, attempt)
             except Exception:
                 if self._pool.closed:
                     raise
                 log.exception("Could not store a message from %s", incoming.chat.key)
-            await asyncio.sleep(pause)
-        overheard = isinstance(incoming.content, Text) and not incoming.content.addressed
-        return None if overheard else Words(incoming.author.language)("set_aside")
+        owed = verdict.answer if verdict else getattr(incoming.content, "addressed", True)
+        return Words(incoming.author.language)("set_aside") if owed else None
 
-    async def _accept(self, conn: Connection, incoming: Incoming) -> str | None:
-        sent = incoming.content
-        read = await read_press(conn, incoming.author, sent) if isinstance(sent, Press) else sent
-        if read is None:
-            return Words(incoming.author.language)("not_your_button")
-        content = as_turn(read)
-        verdict = await self._admission.judge(conn, incoming, content)
-        if not verdict.store:
-            return verdict.notice
-        if isinstance(content, Command):
-            return await self._accept_command(conn, incoming, content)
-        owed = []
-        if verdict.answer:
-            content = await resolve_quote(conn, incoming, replace(content, addressed=True))
-            owed = [requests.adding_turn(incoming, content.attachments), enqueuing_reply(self._lane)]
-        meeting = people.meeting(incoming.author, incoming.chat, self._lane)
-        await run_steps(conn, meeting, transcript.adding(incoming, content), *owed)
-        return None
+    async def _accept_text(self, conn: Connection, incoming: Incoming, text: Text, *, answer: bool) -> None:
+        if answer:
+            text = await resolve_quote(conn, incoming, replace(text, addressed=True))
+        steps = [
+            people.meeting(incoming.author, incoming.chat, self._lane),
+            transcript.adding(incoming, text),
+        ]
+        if answer:
+            steps += [requests.adding_turn(incoming, text.attachments), enqueuing_reply(self._lane)]
+        async with conn.transaction() if text.reply_to else nullcontext():
+            if text.reply_to:  # the locks come first, so that it sees the outcome of an edit that holds them
+                await run_steps(conn, steps[0])
+            await run_steps(conn, *steps)
 
     async def _accept_command(self, conn: Connection, incoming: Incoming, command: Command) -> str | None:
         async with conn.transaction():

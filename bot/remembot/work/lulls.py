@@ -22,6 +22,6 @@ class Lulls:
 
 
 async def _busy_share() -> float:
-    began, used = time.monotonic(), time.thread_time()
+    began, used = time.perf_counter(), time.thread_time()
     await asyncio.sleep(_LULL_SECONDS)
-    return (time.thread_time() - used) / (time.monotonic() - began)
+    return (time.thread_time() - used) / (time.perf_counter() - began)

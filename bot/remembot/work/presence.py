@@ -87,7 +87,7 @@ class Presence:
     async def promptly(self, action: Callable[[Connection], Awaitable[T]]) -> T:
         """Like `patiently`, but does not queue for the pool if the worker's own connection is free."""
         if self._conn and not self._conn.lock.locked():
-            with suppress(psycopg.OperationalError):
+            with suppress(psycopg.Error):
                 return await action(self._conn)
         return await patiently(self._pool, action)
 
@@ -104,7 +104,7 @@ class Presence:
             await asyncio.wait([keeper])
             if self._lapse:
                 self._lapse.cancel()
-            with suppress(psycopg.OperationalError):
+            with suppress(psycopg.Error):
                 async with self._pool.connection(timeout=1) as conn:
                     await conn.execute("delete from procrastinate_workers where id = %s", [self.worker_id])
 

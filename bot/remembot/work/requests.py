@@ -180,7 +180,8 @@ async def complete(conn: Connection, id: int, posted: Sequence[str], *along_with
         )""",
         {"id": id, "posted": list(posted)},
     )
-    await run_steps(conn, completing, *along_with)
+    # Reading `done` locks the request before its job, as /stop does.
+    await run_steps(conn, completing, *along_with, select="from done")
 
 
 def _encode(reply: Reply) -> dict[str, Any]:
