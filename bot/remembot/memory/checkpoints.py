@@ -13,6 +13,7 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.postgres.base import BasePostgresSaver
+from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, Pool, fetch_column
@@ -46,6 +47,15 @@ def thread_config(asker: Asker) -> RunnableConfig:
     return {"configurable": {"thread_id": asker.chat_key, "asker": asker}}
 
 
+class _Reader(AsyncPostgresSaver):
+    async def _load_checkpoint_tuple(self, value: DictRow) -> CheckpointTuple:
+        """The stock one goes to another thread to decode pending writes, of which we keep none."""
+        checkpoint = value["checkpoint"]
+        checkpoint["channel_values"] |= self._load_blobs(value["channel_values"])
+        address = {key: value[key] for key in ("thread_id", "checkpoint_ns", "checkpoint_id")}
+        return CheckpointTuple({"configurable": address}, checkpoint, value["metadata"], None, [])
+
+
 class GuardedSaver(BasePostgresSaver):
     """Reads through a stock saver built for each call, since a shared one lets one chat through at a time."""
 
@@ -55,7 +65,7 @@ class GuardedSaver(BasePostgresSaver):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         async with self._pool.connection() as conn:
-            return await AsyncPostgresSaver(cast(Any, conn), serde=self.serde).aget_tuple(config)
+            return await _Reader(cast(Any, conn), serde=self.serde).aget_tuple(config)
 
     async def aput(
         self,

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 TEXTS_PER_TURN = 8  # callers of `documents` take turns, so an import does not hold up a single message
-_BULK_NICENESS = 10
+_BULK_NICENESS = 5  # no lower in priority, or a local language model would starve an import
 
 _registering = threading.Lock()
 
