@@ -62,9 +62,8 @@ async def _run_once(settings: Settings, arguments: Namespace) -> None:
         log.info("Running as %s%s", ", ".join(roles), lanes and f" on {lanes}")
         gc.freeze()  # what start-up made lives for ever, so the collector need not walk it again
         gc.set_threshold(20_000, 20, 20)  # and most of what a turn makes is freed without it
-        sys.setswitchinterval(
-            0.001
-        )  # or the embedder's thread waits 5 ms for a busy loop, several times a text
+        # Or the embedder's thread waits 5 ms for a busy loop, several times a text.
+        sys.setswitchinterval(0.001)
         await serve(installation, adapters, access, roles=roles, routes=routes)
 
 
