@@ -1,4 +1,4 @@
-"""Reads a stream of server-sent events, at a third of the CPU that the OpenAI client's own reader takes."""
+"""Reads a stream of server-sent events, with less CPU for each than the OpenAI client's own reader takes."""
 
 import asyncio
 import json
