@@ -183,11 +183,13 @@ async def test_a_worker_that_wakes_up_late_sends_no_reply_and_touches_no_preview
     bot.address(group, ANA, "A long one, please")
     await gate.reached()
     await until(lambda: bot.value("select posted <> '{}' from requests"))
-    bot.telegram.refuse(429, "Too Many Requests", methods=["sendMessage"], retry_after=1)
+    bot.telegram.refuse(429, "Too Many Requests", methods=["sendMessage"], retry_after=3)
     private.say(ANA, "/help")
     await until(lambda: len(bot.telegram.called("sendMessage")) == 2)
+    # Right after one preview, the next is sure to be waiting out its pause when the freeze comes.
+    started.result().on_text("Half and")
+    edits = len(await until(lambda: bot.telegram.called("editMessageText")))
     started.result().on_text("Half and more")
-    edits = len(bot.telegram.called("editMessageText"))
 
     freeze_and_be_replaced(bot)
     gate.open()
