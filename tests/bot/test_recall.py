@@ -3,6 +3,7 @@ import json
 import pytest
 
 from remembot.search.backfill import backfill, embed_own
+from remembot.search.query import prepare_query
 from tests.harness import ANA, BEN
 from tests.waiting import until
 
@@ -56,7 +57,9 @@ async def test_an_edit_during_the_embedding_does_not_leave_the_old_texts_vector(
 
     monkeypatch.setattr(vectors, "for_documents", edit_meanwhile)
     await (
-        embed_own(pool, vectors, [await bot.value("select id from people")])
+        embed_own(
+            pool, vectors, await prepare_query(vectors, "Who?"), [await bot.value("select id from people")]
+        )
         if on_demand
         else anext(backfill(pool, vectors))
     )

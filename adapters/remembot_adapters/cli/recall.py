@@ -54,8 +54,7 @@ async def _recalled(installation: Installation, user: str, chat: str, question: 
     query = await prepare_query(installation.vectors, question)
     async with installation.pool.connection() as conn:
         asker = await look_up(conn, user, chat)
-    if query.embedding:
-        await embed_own(installation.pool, installation.vectors, asker.accounts)
+    await embed_own(installation.pool, installation.vectors, query, asker.accounts)
     async with installation.pool.connection() as conn:
         memories = await recall_memories(conn, asker, query, installation.budget)
         messages = [found.message for found in await recall_messages(conn, asker, query, installation.budget)]

@@ -93,8 +93,7 @@ class Answerer:
     async def _notice(self, turn: Turn, evidence: Evidence, reason: str) -> Answer:
         # Searched again, because a model would have had the window and a reader of results has not.
         query = await evidence.query.prepare()
-        if query.embedding:
-            await embed_own(self._pool, self._vectors, turn.asker.accounts, before=turn.question.id)
+        await embed_own(self._pool, self._vectors, query, turn.asker.accounts, before=turn.question.id)
         async with self._pool.connection() as conn:
             messages = await recall_messages(conn, turn.asker, query, self._budget, before=turn.question.id)
         return Answer(

@@ -40,8 +40,9 @@ class Retriever:
         messages, replied_to = [], None
         if evidence.survey.messages:
             query = await evidence.query.prepare()
-            if query.embedding:
-                await embed_own(self._pool, self._vectors, asker.accounts, before=question.id, skip=in_window)
+            await embed_own(
+                self._pool, self._vectors, query, asker.accounts, before=question.id, skip=in_window
+            )
             async with self._pool.connection() as conn:
                 messages = await recall_messages(
                     conn, asker, query, self._budget, before=question.id, skip=in_window

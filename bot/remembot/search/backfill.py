@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
 from remembot.models.errors import EmbedderError
-from remembot.search.query import int_array
+from remembot.search.query import Query, int_array
 from remembot.search.vectors import Embedding, Vectors, unembedded
 
 _BATCH = 64
@@ -43,12 +43,15 @@ async def backfill(pool: Pool, vectors: Vectors) -> AsyncIterator[int]:
 async def embed_own(
     pool: Pool,
     vectors: Vectors,
+    query: Query,
     accounts: list[int],
     *,
     before: int | None = None,
     skip: Collection[int] = (),
 ) -> None:
     """For a search that cannot wait for the background: the person's latest messages that have no vector yet."""
+    if not query.embedding:
+        return
     async with pool.connection() as conn:
         rows = await fetch_rows(
             conn,
