@@ -1,22 +1,19 @@
 """A scratch installation, and a fast way to fill its transcript with messages that already have vectors."""
 
-import json
-import re
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from remembot.base.settings import Settings
 from remembot.db.pool import Connection, fetch_column
 from remembot.models.embedder import Vector
 from remembot.search.terms import index_terms
-from remembot.settings import Settings
-from remembot_adapters.installation import Installation, open_installation
+from remembot_adapters.app.installation import Installation, open_installation
 
 
 @dataclass(frozen=True)
@@ -28,45 +25,12 @@ class Said:
     time: datetime
 
 
-@dataclass(frozen=True)
-class Conversation:
-    chat: str
-    messages: list[Said]
-    questions: list[tuple[str, set[int]]]
-    """Each with the positions of the messages that hold its answer."""
-
-
 @asynccontextmanager
-async def scratch_installation() -> AsyncIterator[Installation]:
-    with tempfile.TemporaryDirectory() as folder:
+async def scratch_installation(kept_in: Path | None = None) -> AsyncIterator[Installation]:
+    with nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory() as folder:
         async with open_installation(Settings(data_dir=Path(folder), database_url=None)) as installation:
             await installation.embedder.ready()
             yield installation
-
-
-def read_locomo(path: Path) -> list[Conversation]:
-    return [
-        _conversation(f"telegram:-{n}", sample) for n, sample in enumerate(json.loads(path.read_bytes()), 1)
-    ]
-
-
-def _conversation(chat: str, sample: dict[str, Any]) -> Conversation:
-    sessions, messages, position = sample["conversation"], list[Said](), {}
-    for session in range(1, len(sessions)):
-        for n, turn in enumerate(sessions.get(f"session_{session}", [])):
-            began = sessions[f"session_{session}_date_time"]
-            time = datetime.strptime(began, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-            text = turn["text"] + (f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else "")
-            position[tuple(map(int, re.findall(r"\d+", turn["dia_id"])))] = len(messages)
-            name = turn["speaker"]
-            messages.append(Said(chat, f"{chat}{name}", name, text, time + n * timedelta(seconds=30)))
-    questions = []
-    for item in sample["qa"]:
-        cited = [tuple(map(int, pair)) for pair in re.findall(r"(\d+):(\d+)", " ".join(item["evidence"]))]
-        evidence = {position[key] for key in cited if key in position}
-        if evidence and item["category"] != 5:  # the fifth has no answer in the conversation
-            questions.append((item["question"], evidence))
-    return Conversation(chat, messages, questions)
 
 
 async def store(
@@ -87,11 +51,15 @@ async def store(
     ) as copy:
         for key, said in zip(keys, messages, strict=True):
             await copy.write_row((*key, said.name, said.text, said.time))
-    async with cursor.copy("copy message_terms from stdin (format binary)") as copy:
+    async with cursor.copy(
+        "copy message_terms (message_id, chat_id, author_id, terms) from stdin (format binary)"
+    ) as copy:
         copy.set_types(["int8", "int8", "int8", "int4[]"])
         for key, said in zip(keys, messages, strict=True):
             await copy.write_row((*key, index_terms(said.text)))
-    async with cursor.copy("copy message_vectors from stdin (format binary)") as copy:
+    async with cursor.copy(
+        "copy message_vectors (message_id, chat_id, author_id, embedder_id, vector) from stdin (format binary)"
+    ) as copy:
         copy.set_types(["int8", "int8", "int8", "int4", "bytea"])
         for key, vector in zip(keys, vectors, strict=True):
             halfvec = np.array([len(vector), 0], ">u2").tobytes() + vector.astype(">f2").tobytes()

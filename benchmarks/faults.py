@@ -18,6 +18,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,8 @@ class Tally:
     reordered: int = 0
     memories_lost: int = 0
     memories_doubled: int = 0
+    answered_together: int = 0
+    """Messages that shared the answer to a later one."""
     jobs_interrupted: int = 0
     unprompted_exits: int = 0
     longest_freeze: int = 0
@@ -63,10 +66,12 @@ class Tally:
 
     def judge_chat(self, asked: Sequence[int], texts: Iterable[str]) -> None:
         """A notice in place of an answer counts as a loss, and a late duplicate as out of order too."""
-        seen = [int(found[1]) for text in texts if (found := re.match(r"Answer (\d+)\.", text))]
+        answers = [found[1].split() for text in texts if (found := re.match(r"Answer ([\d ]+)\.", text))]
+        seen = [int(n) for numbers, _ in groupby(answers) for n in numbers]
         self.lost += len(set(asked) - set(seen))
-        self.duplicated += len(seen) - len(set(seen))
+        self.duplicated += sum(map(len, answers)) - len(set(seen))
         self.reordered += sum(n < max(seen[: index + 1]) for index, n in enumerate(seen))
+        self.answered_together += sum(len(numbers) - 1 for numbers, _ in groupby(answers))
 
     def judge_memories(self, requested: Iterable[int], facts: Iterable[str]) -> None:
         kept = Counter(int(n) for fact in facts for n in re.findall(r"ticket(\d+)", fact))
@@ -143,9 +148,11 @@ class Crowd:
 
 
 async def answer(body: dict[str, Any]) -> str:
-    n = re.findall(r"ticket(\d+)", str(body["messages"][-1]["content"]))[-1]
-    await asyncio.sleep(random.Random(n).uniform(0, 0.4))
-    return f"Answer {n}."
+    """Names the messages that the model is asked to reply to, and none that it is merely shown."""
+    asked = str(body["messages"][-1]["content"]).rpartition("[For the sender it is now")[2]
+    numbers = " ".join(re.findall(r"ticket(\d+)", asked))
+    await asyncio.sleep(random.Random(numbers).uniform(0, 0.4))
+    return f"Answer {numbers}."
 
 
 async def query(url: str, statement: str) -> list[Any]:

@@ -16,14 +16,15 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.corpus import scratch_installation
-from remembot.contract import Chat, Person
+from remembot.base.contract import Chat, Person
 from remembot.knowledge.chunks import ReadOptions
 from remembot.knowledge.documents import Home, Source
 from remembot.knowledge.reading import Reader, open_reader
-from remembot.people import meet
-from remembot.privacy.audience import Audience
+from remembot.knowledge.search.follow_ups import Thread
+from remembot.people.asker import meet
+from remembot.people.audience import Audience
 from remembot.search.query import Query, prepare_query
-from remembot_adapters.installation import Installation
+from remembot_adapters.app.installation import Installation
 
 CHARACTERS = 3000
 
@@ -43,8 +44,8 @@ class Shelf:
     app: Installation
     audience: Audience
 
-    async def answers(self, question: Question, context: Sequence[str] = ()) -> bool:
-        found = await self.app.library.search(self.audience, question.query, context=context)
+    async def answers(self, question: Question, before: Sequence[str] = ()) -> bool:
+        found = await self.app.library.search(self.audience, question.query, thread=Thread(before))
         ends = accumulate(len(one.passage.text) for one in found)
         return any(
             end <= CHARACTERS
@@ -78,13 +79,21 @@ async def percent(trials: Iterable[Awaitable[bool]]) -> str:
     return f"{100 * mean(outcomes):.1f}"
 
 
-async def measure(app: Installation, reader: Reader, name: str, squad: bytes) -> list[str]:
-    data = json.loads(squad)["data"]
+async def measure(
+    app: Installation, reader: Reader, name: str, squad: bytes, library: bytes | None
+) -> list[str]:
+    data = json.loads(library or squad)["data"]
+    worded = {
+        item["id"]: item["question"]
+        for article in json.loads(squad)["data"]
+        for paragraph in article["paragraphs"]
+        for item in paragraph["qas"]
+    }
     articles = {
         n: [paragraph["context"] for paragraph in article["paragraphs"]] for n, article in enumerate(data)
     }
     questions = [
-        Question(await prepare_query(app.vectors, item["question"]), n, place, item["answers"][0]["text"])
+        Question(await prepare_query(app.vectors, worded[item["id"]]), n, place, item["answers"][0]["text"])
         for n, article in enumerate(data)
         for place, paragraph in enumerate(article["paragraphs"])
         for item in paragraph["qas"]
@@ -113,16 +122,25 @@ async def measure(app: Installation, reader: Reader, name: str, squad: bytes) ->
     ]
 
 
-async def main(files: dict[str, bytes]) -> None:
+async def main(files: dict[str, bytes], library: bytes | None) -> None:
     print(
         "| Data | Found | Found, misleading context | Found, one paragraph | Quiet, one paragraph | Quiet, half |"
     )
     async with scratch_installation() as app, open_reader() as reader:
         for name, squad in files.items():
-            print(f"| {name} |", " | ".join(await measure(app, reader, name, squad)), "|", flush=True)
+            print(
+                f"| {name} |", " | ".join(await measure(app, reader, name, squad, library)), "|", flush=True
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="in SQuAD's format")
-    asyncio.run(main({path.stem: path.read_bytes() for path in parser.parse_args().files}))
+    parser.add_argument("--library", type=Path, help="a translation to take the articles from")
+    given = parser.parse_args()
+    asyncio.run(
+        main(
+            {path.stem: path.read_bytes() for path in given.files},
+            given.library and given.library.read_bytes(),
+        )
+    )

@@ -18,23 +18,24 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.corpus import scratch_installation
-from remembot.contract import Chat, Person
+from remembot.base.contract import Chat, Person
 from remembot.db.pool import Connection, fetch_value
-from remembot.knowledge import vectors
 from remembot.knowledge.chunks import Chunk
 from remembot.knowledge.documents import Home, Source
-from remembot.knowledge.scope import find_scope
+from remembot.knowledge.search import vectors
+from remembot.knowledge.search.follow_ups import Thread
+from remembot.knowledge.search.scope import find_scope
 from remembot.knowledge.versions import Draft
-from remembot.people import meet
-from remembot.privacy.audience import Audience
+from remembot.people.asker import meet
+from remembot.people.audience import Audience
 from remembot.search.query import Query, prepare_query
 from remembot.search.terms import index_terms
 from remembot.search.vectors import Embedding
-from remembot_adapters.installation import Installation
+from remembot_adapters.app.installation import Installation
 
 PER_DOCUMENT = 25
 QUESTIONS = 200
-NEAREST = 16
+NEAREST = 24
 # The share of the library that each of four people owns.
 SHARES = {"most": 0.58, "some": 0.25, "few": 0.165, "one": 0.005}
 
@@ -59,7 +60,7 @@ async def fill(app: Installation, articles: list[list[str]], passages: int) -> d
                 unit = (total / np.linalg.norm(total)).astype(">f2")
                 halfvec = np.array([len(unit), 0], ">u2").tobytes() + unit.tobytes()
                 await copy.write_row((one.id, one.shelf, one.version_id, "", halfvec))
-        await draft.publish(conn, Source(name, name, name, 0), "", PER_DOCUMENT, [])
+        await draft.publish(conn, Source(name, name, name, 0), "", PER_DOCUMENT, [], [])
 
     async with app.pool.connection() as conn:
         await vectors.create_table(conn, embeddings[0])
@@ -86,7 +87,7 @@ async def milliseconds(app: Installation, audience: Audience, queries: list[Quer
     times = []
     for before, query in zip([queries[-1], *queries], queries, strict=False):
         start = time.perf_counter()
-        await app.library.search(audience, query, context=[before.text] if steered else [])
+        await app.library.search(audience, query, thread=Thread([before.text] if steered else []))
         times.append(1000 * (time.perf_counter() - start))
     return "{:.0f} / {:.0f}".format(*np.percentile(times, [50, 95]))
 

@@ -14,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.corpus import Said, read_locomo, scratch_installation, store
+from benchmarks.corpus import Said, scratch_installation, store
+from benchmarks.recall_data import read_conversations
 from remembot.agent.recall import recall_messages
 from remembot.db.pool import Connection, fetch_rows, fetch_value
 from remembot.models.embedder import Vector
-from remembot.people import look_up
+from remembot.people.asker import look_up
 from remembot.search.query import Query, prepare_query
-from remembot_adapters.installation import Installation
+from remembot_adapters.app.installation import Installation
 
 SENTENCES, QUESTIONS, BATCH = 4000, 100, 10_000
 BEGINNING, SPAN = datetime(2022, 1, 1, tzinfo=UTC), timedelta(days=730)
@@ -62,8 +63,8 @@ class Writer:
 
 async def timed(
     conn: Connection, search: Callable[[Query], Awaitable[object]], queries: Sequence[Query]
-) -> tuple[float, float, float]:
-    """Milliseconds: the median, the 95th percentile, and the mean CPU time of Python and PostgreSQL together."""
+) -> list[float]:
+    """Milliseconds: the median and 95th percentile by the clock, and then by Python's and PostgreSQL's CPU time."""
     for query in queries[:15]:  # until the statements are prepared and their plans have settled
         await search(query)
     server = Path(f"/proc/{await fetch_value(conn, 'select pg_backend_pid()')}/schedstat")
@@ -71,13 +72,12 @@ async def timed(
     def cpu() -> float:
         return time.thread_time() + (int(server.read_text().split()[0]) / 1e9 if server.exists() else np.nan)
 
-    seconds, began = [], cpu()
+    spent = []
     for query in queries:
-        start = time.perf_counter()
+        start, began = time.perf_counter(), cpu()
         await search(query)
-        seconds.append(time.perf_counter() - start)
-    median, slow = 1000 * np.percentile(seconds, [50, 95])
-    return median, slow, 1000 * (cpu() - began) / len(queries)
+        spent.append((time.perf_counter() - start, cpu() - began))
+    return [*1000 * np.percentile(spent, [50, 95], axis=0).T.ravel()]
 
 
 async def measure(
@@ -88,8 +88,21 @@ async def measure(
     plain = await timed(
         conn, lambda query: fetch_rows(conn, PLAIN, query.params | {"chat": asker.chat_id}), queries
     )
-    figures = " | ".join(f"{value:.1f}" for value in (*ours, *plain, ours[1] / plain[1]))
+    figures = " | ".join(f"{value:.1f}" for value in (*ours, *plain[:2], ours[1] / plain[1]))
     print(f"| {label} | {figures} |", flush=True)
+
+
+def material(locomo: Path) -> tuple[list[str], list[str], list[str]]:
+    """Sentences, names and questions."""
+    talks = read_conversations(locomo)
+    said = [one for talk in talks for one in talk.messages]
+    sentences = list(
+        dict.fromkeys(s for one in said for s in re.split(r"(?<=[.!?]) ", one.text) if len(s) > 25)
+    )
+    sentences = sentences[:: max(1, len(sentences) // SENTENCES)][:SENTENCES]
+    questions = [question.text for talk in talks for question in talk.questions]
+    questions = questions[:: max(1, len(questions) // QUESTIONS)][:QUESTIONS]
+    return sentences, sorted({one.name for one in said}), questions
 
 
 async def main() -> None:
@@ -97,21 +110,12 @@ async def main() -> None:
     parser.add_argument("locomo", type=Path, help="the source of sentences and questions")
     parser.add_argument("--sizes", type=int, nargs="+", default=[20, 2000, 10_000, 100_000])
     arguments = parser.parse_args()
-    talks = read_locomo(arguments.locomo)
-    said = [one for talk in talks for one in talk.messages]
-    sentences = list(
-        dict.fromkeys(s for one in said for s in re.split(r"(?<=[.!?]) ", one.text) if len(s) > 25)
-    )
-    sentences = sentences[:: max(1, len(sentences) // SENTENCES)][:SENTENCES]
-    questions = [question for talk in talks for question, _ in talk.questions]
-    questions = questions[:: max(1, len(questions) // QUESTIONS)][:QUESTIONS]
+    sentences, names, questions = material(arguments.locomo)
     async with scratch_installation() as installation, installation.pool.connection() as conn:
         vectors = await installation.embedder.documents(sentences)
-        writer = Writer(
-            sentences, vectors, sorted({one.name for one in said}), installation.vectors.embedder_id
-        )
+        writer = Writer(sentences, vectors, names, installation.vectors.embedder_id)
         queries = [await prepare_query(installation.vectors, question) for question in questions]
-        print("| Messages in the chat | p50 | p95 | CPU | Plain p50 | Plain p95 | Plain CPU | p95 ratio |")
+        print("| Messages in the chat | p50 | p95 | CPU p50 | CPU p95 | Plain p50 | Plain p95 | p95 ratio |")
         print("|---" * 8 + "|")
         for size in arguments.sizes:
             await conn.execute("truncate people, chats cascade")

@@ -6,13 +6,20 @@ ENV PATH=/opt/remembot/venv/bin:$PATH \
 FROM base AS build
 WORKDIR /src
 COPY . .
-RUN python -m venv /opt/remembot/venv \
-    && /opt/remembot/venv/bin/pip install --no-cache-dir --constraint constraints.txt .
-# The image is read-only when it runs, so a local embedder other than the default is named here too.
+# The image is read-only when it runs, so a local Whisper, or embedder other than the default, is named here too.
+ARG REMEMBOT_SPEECH_MODEL=
+RUN case "$REMEMBOT_SPEECH_MODEL" in "" | *:*) project=. ;; *) project='.[speech]' ;; esac \
+    && python -m venv /opt/remembot/venv \
+    && /opt/remembot/venv/bin/pip install --no-cache-dir --constraint constraints.txt "$project"
 ARG REMEMBOT_EMBEDDER=
 RUN python deploy/prefetch.py && chmod -R a+rX /opt/remembot
 
 FROM base
+# tesseract reads scanned pages. Debian has a package for each language, such as tesseract-ocr-chi-sim.
+ARG OCR_PACKAGES=
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git tesseract-ocr $OCR_PACKAGES \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/remembot --shell /usr/sbin/nologin remembot \
     && install -d -o remembot -g remembot -m 700 /var/lib/remembot
 COPY --from=build /opt/remembot /opt/remembot

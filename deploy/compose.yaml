@@ -9,6 +9,7 @@ services:
       dockerfile: deploy/Dockerfile
       args:
         REMEMBOT_EMBEDDER: ${REMEMBOT_EMBEDDER:-}
+        REMEMBOT_SPEECH_MODEL: ${REMEMBOT_SPEECH_MODEL:-}
     env_file: ../.env
     environment:
       REMEMBOT_DATABASE_URL: postgresql://remembot@database/remembot

@@ -1,16 +1,21 @@
-"""Downloads PostgreSQL's programs and the embedder into the cache folder, which can then be read-only."""
+"""Downloads PostgreSQL's programs and the local models into the cache folder, which can then be read-only."""
 
 import asyncio
 
 from remembot.db.embedded import postgres_bin
 from remembot.models.embedder import open_embedder
-from remembot.settings import load_settings
+from remembot.models.speech.transcriber import open_transcriber
+from remembot_adapters.app.platforms import load_settings
 
 
 async def prefetch() -> None:
     await postgres_bin()
-    async with open_embedder(load_settings()) as embedder:
+    settings = load_settings()
+    async with open_embedder(settings) as embedder:
         await embedder.ready()
+    async with open_transcriber(settings) as transcriber:
+        if transcriber and transcriber.is_local:
+            await transcriber.check()
 
 
 asyncio.run(prefetch())

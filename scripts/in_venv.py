@@ -46,15 +46,16 @@ def find_pip() -> list[str | Path]:
     return [PYTHON, VENV / "pip.pyz"]
 
 
-def install(dev: bool) -> None:
+def install(extras: set[str]) -> None:
     # A virtual environment works only where it was made, and with the Python that made it.
     place = f"{ROOT} {sys.version_info[:2]}"
     pins = hashlib.sha256(PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     stamp = STAMP.read_text().splitlines() if STAMP.exists() else []
     # pip would take a half-written package for an installed one.
     broken = UNFINISHED.exists() or not PYTHON.exists() or stamp[:1] not in ([], [place])
-    if not broken and stamp[1:2] == [pins] and (not dev or "dev" in stamp):
+    if not broken and stamp[1:2] == [pins] and extras <= set(stamp):
         return
+    chosen = sorted(extras | ({"speech"} & set(stamp)))  # the bot may depend on it, so it outlasts an upgrade
 
     print(f"Installing Remembot's dependencies in {VENV}. This takes a minute or two.", file=sys.stderr)
     if broken:
@@ -63,19 +64,21 @@ def install(dev: bool) -> None:
         venv.create(VENV, clear=True, symlinks=True)
     UNFINISHED.touch()
     options = ["--quiet", "--disable-pip-version-check", "--constraint", PINS.name]
-    if not succeeds(*find_pip(), "install", *options, "--editable", ".[dev]" if dev else "."):
+    if not succeeds(
+        *find_pip(), "install", *options, "--editable", f".[{','.join(chosen)}]" if chosen else "."
+    ):
         sys.exit("The installation failed, for the reason above. Mend that and run this command again.")
-    STAMP.write_text("\n".join([place, pins, "dev" if dev else ""]))
+    STAMP.write_text("\n".join([place, pins, *chosen]))
     UNFINISHED.unlink()
 
 
 def main(arguments: list[str]) -> None:
-    dev = arguments[0] == "--dev"
-    program, *arguments = arguments[1:] if dev else arguments
+    extras = {arguments[0].removeprefix("--")} if arguments[0] in ("--dev", "--speech") else set()
+    program, *arguments = arguments[len(extras) :]
     try:
         with Path(__file__).open() as lock:  # two first runs at once take turns
             fcntl.flock(lock, fcntl.LOCK_EX)
-            install(dev)
+            install(extras)
         os.execv(VENV / "bin" / program, [str(VENV / "bin" / program), *arguments])
     except OSError as error:
         sys.exit(f"Cannot use {VENV}: {error}. Check that {ROOT} is writable, delete .venv and try again.")

@@ -1,6 +1,7 @@
 """A real PostgreSQL for the whole run, and a fresh database on it for each test that asks."""
 
 import asyncio
+import gc
 import itertools
 import threading
 from contextlib import AsyncExitStack
@@ -17,6 +18,12 @@ from tests.standins.model import Model
 from tests.standins.telegram import Telegram
 
 _numbers = itertools.count()
+
+
+def pytest_collection_finish():
+    """As `remembot run` does. The collector would walk every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ import sys
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,15 +13,17 @@ import psycopg
 from psycopg import sql
 
 from remembot.models.local_embedder import LocalEmbedder
-from remembot.privacy.access import Access
-from remembot.settings import Settings
-from remembot_adapters.app import serve
-from remembot_adapters.installation import open_installation
-from remembot_adapters.roles import ROLES
+from remembot.people.access import Access
+from remembot_adapters.app.installation import open_installation
+from remembot_adapters.app.platforms import SERVICES, AllSettings
+from remembot_adapters.app.roles import ROLES
+from remembot_adapters.app.server import serve
+from remembot_adapters.web.site import serve_http
 from tests.standins.model import prompt_of
 from tests.standins.telegram import MENTION, TOKEN, user
 from tests.waiting import until
 
+_CONNECT = {platform.name: service.connect for platform, service in SERVICES.items()}
 ANA, BEN, CAI = user(1, "Ana"), user(2, "Ben"), user(3, "Cai")
 
 _fetch_embedder = LocalEmbedder._fetch
@@ -81,6 +82,7 @@ class Bot:
             "memory_model": "memory",
             "allow": "*",
             "rate_limits": False,
+            "read_links": False,  # or an address in a test's message would be looked up
             "consolidate_every": 3600,
             "http_port": 0,
             "telegram_token": TOKEN,
@@ -94,18 +96,17 @@ class Bot:
         """Settings given here stay for later starts."""
         self.settings |= settings
         self._platforms = platforms or self._platforms
-        chosen, enter = Settings(**self.settings), self._stack.enter_async_context
+        chosen, enter = AllSettings(**self.settings), self._stack.enter_async_context
         self._stack.enter_context(
             patch.object(LocalEmbedder, "_fetch", lambda embedder: _loaded_once(embedder.name))
         )
-        adapters = [
-            await enter(import_module(f"remembot_adapters.{name}").connect(chosen))
-            for name in self._platforms
-        ]
+        adapters = [await enter(_CONNECT[name](chosen)) for name in self._platforms]
         self.installation = await enter(open_installation(chosen))
         await self.installation.embedder.ready()
-        self.access = Access(chosen.owners, chosen.allow)
-        self._task = asyncio.create_task(serve(self.installation, adapters, self.access, roles=roles))
+        self.access = Access(chosen)
+        self._task = asyncio.create_task(
+            serve(self.installation, adapters, self.access, roles=roles, http=serve_http)
+        )
         if "discord" in self._platforms:
             await self.discord.ready()
 
@@ -188,6 +189,29 @@ class Bot:
         await self.idle()
         return reply
 
+    async def forget(self, person, text, chat=None):
+        """Returns the preview."""
+        preview = await self.tell(person, f"/forget {text}", chat)
+        await self.tell(person, "/yes", chat)
+        return preview
+
+    async def exchange(self, person, question, answer, chat=None, **fields):
+        """One Telegram turn with this answer. Returns the person's message."""
+        usual, self.model.answer = self.model.answer, lambda body: answer
+        message = self.address(chat or self.telegram.private(person), person, question, **fields)
+        await self.idle()
+        self.model.answer = usual
+        return message
+
+    async def replies(self):
+        return [
+            text for (text,) in await self.rows("select text from messages where answers > 0 order by id")
+        ]
+
+    async def facts(self):
+        query = "select value ->> 'text' from store where value ->> 'kind' <> 'summary' order by key::bigint"
+        return [text for (text,) in await self.rows(query)]
+
     async def consolidate(self):
         return await self.installation.consolidator.consolidate_all()
 
@@ -209,6 +233,7 @@ class Shell:
             "REMEMBOT_DATA_DIR": str(folder / "data"),
             "REMEMBOT_ALLOW": "*",
             "REMEMBOT_RATE_LIMITS": "off",
+            "REMEMBOT_READ_LINKS": "off",
             "REMEMBOT_HTTP_PORT": "0",
             "REMEMBOT_MODEL": "chat",
             "REMEMBOT_MEMORY_MODEL": "memory",

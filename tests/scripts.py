@@ -3,6 +3,8 @@
 import json
 import re
 
+_AS_ASKED = {"same": "repeated", "replaces": "ended", "different": "still true"}
+
 
 def asks_for(body, field):
     return field in body["response_format"]["json_schema"]["schema"]["properties"]
@@ -18,9 +20,11 @@ def diligent(*keywords, kind="fact", importance=3, topic="other", verdict="diffe
         shown = body["messages"][-1]["content"]
         if asks_for(body, "verdict"):
             texts = map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', shown)[:2])
-            return json.dumps({"verdict": verdict(*texts) if callable(verdict) else verdict})
+            return json.dumps({"verdict": _AS_ASKED[verdict(*texts) if callable(verdict) else verdict]})
+        if asks_for(body, "related"):
+            return json.dumps({"related": [json.loads(line) for line in shown.splitlines()[:-1]][:3]})
         if asks_for(body, "topic"):
-            return json.dumps({"topic": topic})
+            return json.dumps({"topic": topic, "kind": kind, "importance": importance})
         messages = map(json.loads, re.findall(r'^\d+\. (".*")$', shown, re.MULTILINE))
         facts = [
             {"text": text, "kind": kind, "topic": topic, "importance": importance}
@@ -31,3 +35,8 @@ def diligent(*keywords, kind="fact", importance=3, topic="other", verdict="diffe
         return json.dumps({"facts": facts, "summary": summary})
 
     return script
+
+
+def finding(*facts, summary=""):
+    """Answers every call with these drafts."""
+    return lambda body: json.dumps({"facts": facts, "summary": summary})

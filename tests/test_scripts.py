@@ -55,6 +55,12 @@ def test_it_installs_only_when_something_changed(project):
     assert "installing" in run(moved / "start").stderr
 
 
+def test_the_speech_extra_outlasts_an_upgrade(project):
+    assert "installing .[speech]" in run(project / "scripts/in-venv", "--speech", "remembot").stderr
+    (project / "constraints.txt").write_text("rich==1")
+    assert "installing .[speech]" in run(project / "start").stderr
+
+
 def test_an_unfinished_installation_is_begun_again(project):
     failed = run(project / "start", PIP_FAILS="1")
     assert (failed.returncode, failed.stdout) == (1, "")

@@ -11,8 +11,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.postgres.aio import AsyncPostgresStore
 from telegram.ext import Application, MessageHandler, filters
 
+from remembot.base.settings import Settings
 from remembot.models.embedder import open_embedder
-from remembot.settings import Settings
 
 
 async def main():

@@ -1,4 +1,4 @@
-# Make the Secret first (docs/operations.md), name your image below, then: kubectl apply -k deploy/kubernetes
+# Make the Secret first (docs/running/operations.md), name your image below, then: kubectl apply -k deploy/kubernetes
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: remembot

@@ -27,9 +27,10 @@ from tests.standins.server import Server, json_response
 from tests.waiting import until
 
 NO_PREVIEWS, EPHEMERAL, LOADING = 1 << 2, 1 << 6, 1 << 7
-VIEW, CONTENT_INTENT = 1 << 10, 1 << 15
-ADMINISTRATOR, MANAGE_SERVER = 1 << 3, 1 << 5
-TEXT, DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
+VIEW, HISTORY, CONNECT, CONTENT_INTENT = 1 << 10, 1 << 16, 1 << 20, 1 << 15
+ADMINISTRATOR, MANAGE_SERVER, SEND, CREATE_THREADS = 1 << 3, 1 << 5, 1 << 11, 1 << 35
+REQUIRE_TAG = 1 << 4
+TEXT, DM, VOICE, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 2, 11, 12, 15
 LOCALES = re.compile(
     "ar|bg|cs|da|de|el|en-GB|en-US|es-419|es-ES|fi|fr|he|hi|hr|hu|id|it|ja|ko|lt|nl|no|pl|pt-BR|ro|ru|sv-SE|th|tr"
     "|uk|vi|zh-CN|zh-TW"
@@ -38,8 +39,11 @@ MESSAGE_FIELDS = {"content", "components", "attachments", "allowed_mentions", "f
 _serial = itertools.count()
 
 
-def snowflake():
-    return str((time.time_ns() // 10**6 - 1420070400000) << 22 | next(_serial) % (1 << 22))
+def snowflake(days_ago=0):
+    return str(
+        (time.time_ns() // 10**6 - int(days_ago * 86_400_000) - 1420070400000) << 22
+        | next(_serial) % (1 << 22)
+    )
 
 
 def now():
@@ -68,7 +72,9 @@ def check_message(body, files, extra_fields=()):
     text, rows = body.get("content") or "", body.get("components") or []
     require(len(text) <= 2000, "content is over 2000 characters")
     require(text.strip() or rows or files, "the message is empty")
-    require(body.get("allowed_mentions") == {"parse": [], "replied_user": False}, "the message could ping")
+    owner = re.match(r"<@(\d+)> ⏰", text)  # of a reminder
+    pings = {"parse": [], "replied_user": False} | ({"users": [owner[1]]} if owner else {})
+    require(body.get("allowed_mentions") == pings, "the message could ping")
     require(body.get("flags", 0) & NO_PREVIEWS, "links would be previewed")
     require(len(rows) <= 5, "over five rows")
     require(all(row["type"] == 1 and 1 <= len(row["components"]) <= 5 for row in rows), "a bad row")
@@ -157,9 +163,9 @@ class Message:
         self.versions.append(self.text)
         return self
 
-    async def edit(self, text):
+    async def edit(self, text, **extra):
         self.text = text
-        self.extra["edited_timestamp"] = now()
+        self.extra |= extra | {"edited_timestamp": now()}
         await self.channel.discord.dispatch("MESSAGE_UPDATE", self.payload())
 
     async def delete(self):
@@ -177,6 +183,8 @@ class Channel:
     id: str = field(default_factory=snowflake)
     typing: int = 0
     owner_id: str = "1"
+    extra: dict = field(default_factory=dict)
+    archived_at: str | None = None
 
     def __post_init__(self):
         self.key = f"discord:{self.id}"
@@ -203,14 +211,31 @@ class Channel:
     async def set_open(self, is_open):
         await self.set_overwrites([] if is_open else [overwrite(self.discord.guild_id, view=False)])
 
+    async def show_only_to(self, *role_ids):
+        """And to the bot."""
+        seeing = [overwrite(id, view=True) for id in (*role_ids, self.discord.role_id)]
+        await self.set_overwrites([overwrite(self.discord.guild_id, view=False), *seeing])
+
+    def said_earlier(self, author, text, days_ago=1, **traits):
+        """A message that is in the history, and that the bot never heard."""
+        return self.discord.keep(Message(self, author, text, **{"id": snowflake(days_ago)} | traits))
+
+    @property
+    def threads(self):
+        return [channel for channel in self.discord.channels.values() if channel.parent is self]
+
     async def set_overwrites(self, overwrites):
         self.overwrites = overwrites
         await self.discord.dispatch("CHANNEL_UPDATE", self.payload())
 
+    async def delete(self):
+        del self.discord.channels[self.id]
+        await self.discord.dispatch("THREAD_DELETE" if self.parent else "CHANNEL_DELETE", self.payload())
+
     def history(self):
         """Oldest first. A thread started from a message opens with a pointer to that."""
         here = [m for m in self.discord.messages.values() if m.channel is self and m.visible]
-        payloads = [message.payload() for message in here if not message.ephemeral]
+        payloads = [m.payload() for m in sorted(here, key=lambda m: int(m.id)) if not m.ephemeral]
         source = self.discord.messages.get(self.id)
         if source and source.channel is not self:
             pointer = Message(self, source.author, reply_to=source, id=str(int(self.id) + 1)).payload()
@@ -226,8 +251,9 @@ class Channel:
             return {"id": self.id, "type": DM}
         data = {"id": self.id, "type": self.type, "name": self.name, "guild_id": self.discord.guild_id}
         if not self.parent:
-            return data | {"position": 0, "permission_overwrites": self.overwrites}
-        state = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": now()}
+            return data | {"position": 0, "permission_overwrites": self.overwrites} | self.extra
+        state = {"archived": bool(self.archived_at), "auto_archive_duration": 60}
+        state["archive_timestamp"] = self.archived_at or now()
         counts = {"message_count": 0, "member_count": 1}
         return (
             data | counts | {"parent_id": self.parent.id, "owner_id": self.owner_id, "thread_metadata": state}
@@ -236,6 +262,10 @@ class Channel:
 
 def overwrite(target_id, *, view, member=False):
     return {"id": target_id, "type": int(member), "allow": str(VIEW * view), "deny": str(VIEW * (not view))}
+
+
+def denial(target_id, permission):
+    return {"id": target_id, "type": 0, "allow": "0", "deny": str(permission)}
 
 
 @dataclass(eq=False)
@@ -272,7 +302,7 @@ class Person:
 
     def __init__(self, discord, name, locale="en-US", bot=False):
         self.discord, self.name, self.locale, self.bot = discord, name, locale, bot
-        self.id, self.rights = snowflake(), 0
+        self.id, self.rights, self.roles = snowflake(), 0, []
         self.key, self.mention = f"discord:{self.id}", f"<@{self.id}>"
         self.dm = Channel(discord, f"{name}'s DM", DM)
         discord.people.append(self)
@@ -283,7 +313,7 @@ class Person:
 
     def membership(self):
         roles = [self.discord.admin_roles[self.rights]] if self.rights else []
-        return {"roles": roles, "joined_at": now(), "flags": 0}
+        return {"roles": roles + self.roles, "joined_at": now(), "flags": 0}
 
     def set_admin(self, admin=True, right=MANAGE_SERVER):
         self.rights = right if admin else 0
@@ -391,11 +421,14 @@ class Discord(Server):
         """Contents by URL."""
         self.people, self.channels, self.messages, self.interactions, self.commands = [], {}, {}, {}, {}
         self.bot = Person(self, "Remembot", bot=True)
+        self.bot.roles, self.roles = [self.role_id], []
         self.general, self.random = Channel(self, "general"), Channel(self, "random")
         self.staff = Channel(self, "staff", overwrites=[overwrite(self.guild_id, view=False)])
-        self.everyone_can_view = self.content_intent = True
+        self.everyone_can_view = self.content_intent = self.has_the_bot = True
         self.interactions_endpoint = None
         self.requests, self.violations = [], []
+        self.blocked_words = {}
+        """What moderation refuses in a message, each with its error code."""
         self._refusals, self._nonces = [], {}
         self.shards, self.resumable = 1, True
         self._sockets, self._sequence = {}, itertools.count(1)
@@ -430,10 +463,16 @@ class Discord(Server):
     def person(self, name, **traits):
         return Person(self, name, **traits)
 
-    async def add_channel(self, name, type=TEXT, overwrites=()):
-        channel = Channel(self, name, type, overwrites=list(overwrites))
+    async def add_channel(self, name, type=TEXT, overwrites=(), **extra):
+        channel = Channel(self, name, type, overwrites=list(overwrites), extra=extra)
         await self.dispatch("CHANNEL_CREATE", channel.payload())
         return channel
+
+    async def add_role(self, name, permissions=0):
+        """Returns its id, to put in a person's `roles` or a channel's overwrites."""
+        self.roles.append({"id": snowflake(), "name": name, "permissions": str(permissions)})
+        await self.dispatch("GUILD_ROLE_CREATE", {"guild_id": self.guild_id, "role": self.roles[-1]})
+        return self.roles[-1]["id"]
 
     async def add_thread(self, parent, name="thread", private=False, owner=None, start=None):
         """`start` is the message in `parent` that it is started from."""
@@ -458,6 +497,10 @@ class Discord(Server):
     async def set_everyone_can_view(self, can_view):
         self.everyone_can_view = can_view
         await self.dispatch("GUILD_ROLE_UPDATE", {"guild_id": self.guild_id, "role": self._everyone()})
+
+    async def remove_the_bot(self):
+        self.has_the_bot = False
+        await self.dispatch("GUILD_DELETE", {"id": self.guild_id})
 
     def refuse(self, request, status, code=0, *, times=1, after=0, **rate_limit):
         """Refuses requests whose "METHOD /path" matches the pattern `request`, once `after` have passed."""
@@ -536,14 +579,20 @@ class Discord(Server):
         return socket
 
     def _everyone(self):
-        return {"id": self.guild_id, "name": "@everyone", "permissions": str(VIEW * self.everyone_can_view)}
+        return {
+            "id": self.guild_id,
+            "name": "@everyone",
+            "permissions": str(VIEW * self.everyone_can_view | HISTORY | CONNECT | SEND | CREATE_THREADS),
+        }
 
     async def _welcome(self, socket, shard):
         session = {
             "session_id": f"{shard}-{snowflake()}",
             "resume_gateway_url": self.settings["discord_gateway_url"],
         }
-        guilds = [{"id": self.guild_id, "unavailable": True}] * (shard == self.shard_of(self.guild_id))
+        guilds = [{"id": self.guild_id, "unavailable": True}] * (
+            self.has_the_bot and shard == self.shard_of(self.guild_id)
+        )
         await self.dispatch("READY", session | {"user": self.bot.payload(), "guilds": guilds}, socket)
         own_role = {"id": self.role_id, "name": "Remembot", "managed": True, "tags": {"bot_id": self.bot.id}}
         rooms = [channel for channel in self.channels.values() if channel.type != DM]
@@ -552,9 +601,9 @@ class Discord(Server):
             "id": self.guild_id,
             "name": "Server",
             "unavailable": False,
-            "roles": [self._everyone(), own_role, *admins],
+            "roles": [self._everyone(), own_role, *admins, *self.roles],
             "channels": [room.payload() for room in rooms if not room.parent],
-            "threads": [room.payload() for room in rooms if room.parent],
+            "threads": [room.payload() for room in rooms if room.parent and not room.archived_at],
             "members": [self.bot.membership() | {"user": self.bot.payload()}],
         }
         if guilds:
@@ -570,6 +619,9 @@ class Discord(Server):
             if not by_token and request.headers.get("Authorization") != f"Bot {self.TOKEN}":
                 raise Refusal(401, 0)
             self._raise_planned_refusal(line)
+            for word, code in self.blocked_words.items():
+                if isinstance(body, dict) and word in body.get("content", ""):
+                    raise Refusal(400, code)
             result = await self._answer(request.method, path, body or dict(request.query), files)
         except Refusal as refusal:
             return refusal.response
@@ -597,6 +649,9 @@ class Discord(Server):
                 check_commands(body)
                 self.commands = {command["name"]: command | {"id": snowflake()} for command in body}
                 return list(self.commands.values())
+            case "GET", "guilds", self.guild_id, "threads", "active":
+                active = [c.payload() for c in self.channels.values() if c.parent and not c.archived_at]
+                return {"threads": active, "members": []}
             case _, "channels", channel_id, *rest:
                 if channel_id not in self.channels:
                     raise Refusal(404, 10003)
@@ -612,6 +667,36 @@ class Discord(Server):
         match method, *path:
             case ("GET",):
                 return channel.payload()
+            case "GET", "messages" if denial(self.guild_id, HISTORY) in channel.overwrites:
+                return []
+            case "GET", "messages" if "after" not in body:
+                require(channel.type != FORUM, "a forum has no messages of its own")
+                require(1 <= int(body["limit"]) <= 100, "a page's size")
+                end = int(body.get("before", 1 << 63))
+                return [m for m in channel.history() if int(m["id"]) < end][::-1][: int(body["limit"])]
+            case "GET", "threads", "archived", "public":
+                require(channel.type in (TEXT, FORUM), "this kind of channel has no threads")
+                public = [c for c in channel.threads if c.archived_at and c.type == PUBLIC_THREAD]
+                earlier = [c for c in public if c.archived_at < body.get("before", "9")]
+                earlier.sort(key=lambda thread: thread.archived_at, reverse=True)
+                shown = [thread.payload() for thread in earlier[: int(body["limit"])]]
+                return {"threads": shown, "members": [], "has_more": len(earlier) > len(shown)}
+            case "POST", "threads":
+                require(channel.type == FORUM and 1 <= len(body["name"]) <= 100, "a post's place or title")
+                check_message(body["message"], files)
+                if channel.extra.get("flags", 0) & REQUIRE_TAG and not body.get("applied_tags"):
+                    raise Refusal(400, 40067)
+                return (
+                    await self.bot.post(channel, body["name"], body["message"]["content"])
+                ).channel.payload()
+            case "POST", "messages", message_id, "threads":
+                require(channel.type == TEXT and 1 <= len(body["name"]) <= 100, "a thread's place or name")
+                if message_id in self.channels:
+                    raise Refusal(400, 160004)
+                start = self._message_in(channel, message_id)
+                return (await self.add_thread(channel, body["name"], owner=self.bot, start=start)).payload()
+            case "GET", "messages", message_id:
+                return self._message_in(channel, message_id).payload()
             case "GET", "messages":
                 later = [message for message in channel.history() if int(message["id"]) > int(body["after"])]
                 return later[: int(body["limit"])][::-1]
@@ -625,6 +710,11 @@ class Discord(Server):
                 found = message and message.channel is channel and not message.ephemeral
                 return await self._change(method, message if found else None, body, files)
         raise Violation("no such endpoint")
+
+    def _message_in(self, channel, id):
+        if not (message := self.messages.get(id)) or message.channel is not channel or message.deleted:
+            raise Refusal(404, 10008)
+        return message
 
     async def _post(self, channel, body, files):
         check_message(body, files, {"nonce", "enforce_nonce", "message_reference"})

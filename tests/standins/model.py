@@ -1,9 +1,11 @@
 """An OpenAI-compatible server that answers from a script and refuses what real ones refuse."""
 
+import asyncio
 import inspect
 import json
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -13,7 +15,7 @@ from tests.standins.server import Server, json_response
 PROVIDER_DETAIL = "provider-detail-5150"  # in every error body, so that tests can look for leaks
 PARAMETERS = {
     *("model", "messages", "stream", "stream_options", "tools", "tool_choice", "response_format"),
-    *("temperature", "max_tokens", "max_completion_tokens", "enable_thinking"),
+    *("temperature", "max_tokens", "max_completion_tokens", "enable_thinking", "reasoning_effort"),
 }
 
 
@@ -21,6 +23,7 @@ PARAMETERS = {
 class ToolCall:
     name: str
     arguments: dict | str = field(default_factory=dict)  # a str is sent as it is
+    extra: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -28,7 +31,7 @@ class Reply:
     content: str | list[str] | None = None  # a list fixes the chunks
     tool_calls: list[ToolCall] = field(default_factory=list)
     reasoning: str = ""
-    finish: str = "stop"
+    finish: str | None = "stop"
     usage: bool = True
 
 
@@ -38,6 +41,13 @@ class Cut:
 
     content: str = "Half an ans"
     how: str = "end"  # or "hang up", "error"
+
+
+@dataclass
+class Endless:
+    """A stream that ignores the length asked for."""
+
+    piece: str
 
 
 @dataclass
@@ -52,6 +62,17 @@ def prompt_of(body):
     return "\n".join(_text_of(message.get("content")) for message in body["messages"])
 
 
+def undated(message):
+    return message["content"].rpartition("]\n")[2]
+
+
+def asked_in(body):
+    """The lines of the messages that the model is to reply to, without their authors."""
+    _, *lines = _text_of(body["messages"][-1]["content"]).rpartition("[For the sender")[2].splitlines()
+    said = (line.rpartition(" wrote: ")[2].strip('"') for line in lines)
+    return [line for line in said if not line.startswith("The message")]
+
+
 def in_turn(*results):
     """A script that gives each result once, and then keeps giving the last."""
     waiting = list(results)
@@ -62,13 +83,16 @@ class Model(Server):
     """`answer` scripts the model "chat" and `background` the model "memory".
 
     Each takes the request body and returns, or awaits, a str, None (null content), a ToolCall or a list
-    of them, a Reply, a Cut, a Status or an aiohttp response. Setting `status` fails every request.
+    of them, a Reply, a Cut, an Endless, a Status or an aiohttp response. Setting `status` fails every request.
+    The attributes under "Quirks" make it behave as some real server does.
     A malformed request gets a 400, and fails the test when the server closes.
     """
 
     def __init__(self):
         self.calls = []
         self.embedding_calls = []
+        self.speech_calls = []
+        self.hears = lambda call: call["content"].decode().removeprefix("OggS")
         self.keys = []
         self.violations = []
         self.answer = lambda body: "Fine."
@@ -77,6 +101,14 @@ class Model(Server):
         self.listed = ["chat", "memory", "embed"]
         self.embedding_batch = 2048
         self.embedding_characters = 30_000
+        # Quirks
+        self.filters = None  # a word, and the message with which a request that holds it is refused
+        self.tools_need_no_effort = False
+        self.wants_reasoning_back = False
+        self.alternates = False
+        self.too_long_to_embed = Status(400, "This model's maximum context length was exceeded.")
+        self.pages = {}  # beside /v1, by path
+        self.listing_status = 200
 
     @property
     def url(self):
@@ -86,7 +118,9 @@ class Model(Server):
         return [
             web.post("/v1/chat/completions", self._complete),
             web.post("/v1/embeddings", self._embed),
+            web.post("/v1/audio/transcriptions", self._transcribe),
             web.get("/v1/models", self._list),
+            web.get("/{path:.*}", self._page),
         ]
 
     async def __aexit__(self, *error):
@@ -94,9 +128,30 @@ class Model(Server):
         assert not self.violations, f"malformed model requests: {self.violations}"
 
     async def _list(self, request):
-        if self.status != 200:
-            return _error(Status(self.status))
-        return json_response({"object": "list", "data": [{"id": name} for name in self.listed]})
+        if (status := max(self.status, self.listing_status)) != 200:
+            return _error(Status(status))
+        models = [{"id": model} if isinstance(model, str) else model for model in self.listed]
+        return json_response({"object": "list", "data": models})
+
+    async def _page(self, request):
+        return json_response(self.pages[request.path]) if request.path in self.pages else _error(Status(404))
+
+    def _objection(self, body):
+        roles = [message["role"] for message in body["messages"] if message["role"] != "system"]
+        turns = [message for message in body["messages"] if message["role"] == "assistant"]
+        if self.filters and self.filters[0] in json.dumps(body["messages"]):
+            return self.filters[1]
+        if self.alternates and roles != [("user", "assistant")[n % 2] for n in range(len(roles))]:
+            return "Conversation roles must alternate user/assistant"
+        if "tools" in body and self.tools_need_no_effort and body.get("reasoning_effort") != "none":
+            return "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'."
+        if (
+            "tools" in body
+            and self.wants_reasoning_back
+            and not all("reasoning_content" in turn for turn in turns)
+        ):
+            return "The reasoning_content in the thinking mode must be passed back to the API."
+        return None
 
     async def _complete(self, request):
         body = await request.json()
@@ -107,6 +162,8 @@ class Model(Server):
             return _error(Status(400, faults[0]))
         if self.status != 200:
             return _error(Status(self.status))
+        if objection := self._objection(body):
+            return _error(Status(400, objection))
         script = {"chat": self.answer, "memory": self.background}.get(body["model"])
         result = script(body) if script else Status(404, "The model does not exist.", "model_not_found")
         if inspect.isawaitable(result):
@@ -118,6 +175,8 @@ class Model(Server):
                 return _error(result)
             case Cut():
                 return await _cut(request, result)
+            case Endless():
+                return await _endless(request, result)
             case ToolCall():
                 result = Reply(tool_calls=[result])
             case list():
@@ -125,6 +184,21 @@ class Model(Server):
             case str() | None:
                 result = Reply(result)
         return _streamed(body, result) if body.get("stream") else _whole(body, result)
+
+    async def _transcribe(self, request):
+        """`hears` scripts it. It returns, or awaits, the words, a whole reply or a Status."""
+        form = await request.post()
+        with form["file"].file as file:
+            call = dict(form) | {"file": form["file"].filename, "content": file.read()}
+        self.speech_calls.append(call)
+        self.keys.append(request.headers.get("Authorization"))
+        if call["file"].rpartition(".")[2] not in ("flac", "m4a", "mp3", "mp4", "ogg", "wav", "webm"):
+            return _error(Status(400, "Unsupported file format"))
+        result = self.hears(call)
+        result = await result if inspect.isawaitable(result) else result
+        if isinstance(result, Status):
+            return _error(result)
+        return json_response(result if isinstance(result, dict) else {"text": result})
 
     async def _embed(self, request):
         body = await request.json()
@@ -141,7 +215,9 @@ class Model(Server):
         if len(texts) > self.embedding_batch:
             return _error(Status(400, "batch size is invalid"))
         if max(map(len, texts)) > self.embedding_characters:
-            return _error(Status(400, "This model's maximum context length was exceeded."))
+            return _error(self.too_long_to_embed)
+        if self.filters and self.filters[0] in "".join(texts):
+            return _error(Status(400, self.filters[1]))
         data = [{"index": index, "embedding": _bag_of_words(text)} for index, text in enumerate(texts)]
         return json_response({"object": "list", "data": data[::-1]})  # only `index` gives the order
 
@@ -235,7 +311,11 @@ def _functions(body, reply):
     for index, call in enumerate(reply.tool_calls):
         arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
         function = {"name": call.name, "arguments": arguments}
-        yield {"id": f"call_{len(body['messages'])}_{index}", "type": "function", "function": function}
+        yield {
+            "id": f"call_{len(body['messages'])}_{index}",
+            "type": "function",
+            "function": function,
+        } | call.extra
 
 
 def _usage(body, reply):
@@ -285,4 +365,14 @@ async def _cut(request, cut):
         await response.write(_event({"error": {"message": PROVIDER_DETAIL, "code": 500}}).encode())
     elif cut.how == "hang up":
         request.transport.close()
+    return response
+
+
+async def _endless(request, endless):
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    await response.prepare(request)
+    with suppress(ConnectionError):
+        while True:
+            await response.write(_delta({"content": endless.piece}).encode())
+            await asyncio.sleep(0)
     return response

@@ -122,13 +122,20 @@ class Chat:
         ]
         return self.say(sender, caption=caption, photo=photo, **fields)
 
-    def send_voice(self, sender, content=b"OggS", caption=None, **fields):
-        voice = self._telegram.upload(content) | {"duration": 1, "mime_type": "audio/ogg"}
+    def send_voice(self, sender, content=b"OggS", caption=None, seconds=1, **fields):
+        voice = self._telegram.upload(content) | {"duration": seconds, "mime_type": "audio/ogg"}
         return self.say(sender, caption=caption, voice=voice, **fields)
 
     def set_admin(self, person, admin=True):
         """For the whole group, topics included."""
         self._telegram._statuses[self.id, person["id"]] = "administrator" if admin else "member"
+
+    def set_bot_status(self, sender, status):
+        """As in "left", "kicked" or "member"."""
+        was = {"user": BOT, "status": "left" if status == "member" else "member"}
+        now = {"user": BOT, "status": status} | ({"until_date": 0} if status == "kicked" else {})
+        change = {"chat": self.info, "from": sender, "date": int(time.time())}
+        self._telegram.push(my_chat_member=change | {"old_chat_member": was, "new_chat_member": now})
 
     def stop_draft(self):
         drafts = [d for d in self._telegram.called("sendMessageDraft") if d["chat_id"] == self.id]
@@ -137,8 +144,10 @@ class Chat:
             stopped_message_generation={"chat": self.info, "draft_id": drafts[-1]["draft_id"]}
         )
 
-    def edit(self, message, text):
-        edited = message | {"entities": [], "edit_date": int(time.time())} | _words("text", text)
+    def edit(self, message, text=None, **fields):
+        """`text` is the caption, if it is a file. With nothing to change, this is how a first reaction comes."""
+        words = _words("text" if "text" in message else "caption", text)
+        edited = message | {"edit_date": int(time.time())} | words | fields
         self._telegram.push(edited_message=edited)
         return edited
 

@@ -87,7 +87,8 @@ def _check_entity(text, entity):
         covered(text, entity)
     except UnicodeDecodeError:
         raise Violation("entity cuts a character in two") from None
-    require(entity["type"] != "text_mention", "a text_mention pings")
+    heads_a_reminder = entity["offset"] == 0 and text[len(covered(text, entity)) :].startswith(" ⏰")
+    require(entity["type"] != "text_mention" or heads_a_reminder, "a text_mention pings")
     if entity["type"] == "text_link":
         require(re.match(r"(?i)https?://[^/\s]+\.\w", entity.get("url", "")), "a link is not to the web")
 

@@ -7,12 +7,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from remembot.db import backup_restore
-from remembot.db.backup import back_up
-from remembot.db.backup_encryption import Keys, Plaintext, identities, needs_passphrase, recipient
+from remembot.base.errors import SetupError
+from remembot.base.recipients import recipient
+from remembot.base.settings import Settings
+from remembot.db.backup.dump import back_up
+from remembot.db.backup.encryption import Keys, Plaintext, identities, needs_passphrase
 from remembot.db.embedded import embedded_database, postgres_bin
-from remembot.errors import SetupError
-from remembot.settings import Settings
+from remembot.db.pool import open_pool, patiently
+from remembot.erase.restore import erase_again
+from remembot.service.operator.restore import restore_installation
 
 
 async def backup(settings: Settings, arguments: Namespace) -> None:
@@ -33,10 +36,17 @@ async def backup(settings: Settings, arguments: Namespace) -> None:
 async def restore(settings: Settings, arguments: Namespace) -> None:
     source = _source(arguments)
     async with _database(settings) as (url, programs):
-        await backup_restore.restore(
+        await restore_installation(
             url, programs, source, replace=arguments.replace, answer_queued=arguments.answer_queued
         )
-    print(f"Restored {source.path}. Anything forgotten since it was made is back.")
+        async with open_pool(url, 1) as pool:
+            await patiently(pool, erase_again)
+    since = (
+        "What this installation had erased stays erased"
+        if arguments.replace
+        else "Anything forgotten since it was made is back"
+    )
+    print(f"Restored {source.path}. {since}.")
 
 
 def _source(arguments: Namespace) -> Plaintext:

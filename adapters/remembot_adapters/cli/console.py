@@ -6,12 +6,12 @@ from argparse import Namespace
 
 import psycopg
 
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings
 from remembot.db.embedded import running_database_url
 from remembot.db.pool import connect
-from remembot.errors import SetupError
-from remembot.operating.sign_in import LINK_LIFE, issue_link, sign_everyone_out
-from remembot.processes import list_processes
-from remembot.settings import Settings
+from remembot.service.operator.sign_in import LINK_LIFE, issue_link, sign_everyone_out
+from remembot.service.processes import list_processes
 from remembot_adapters.web.console.address import public_origin, sign_in_link
 
 _NOT_RUNNING = "The bot is not running, and it serves the console. Start `remembot run`, then try again."
@@ -30,7 +30,8 @@ async def link(settings: Settings, arguments: Namespace) -> None:
             if not (running := [process for process in await list_processes(conn) if process.alive]):
                 raise SetupError(_NOT_RUNNING)
             token = await issue_link(conn)
-        except psycopg.errors.UndefinedTable:  # This release has never run on the database.
+        except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
+            # This release has never run on the database.
             raise SetupError(_NOT_RUNNING) from None
     here = socket.gethostname()
     process = min(running, key=lambda process: process.host != here)

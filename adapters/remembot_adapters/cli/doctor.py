@@ -7,9 +7,9 @@ from dataclasses import asdict
 
 from rich.text import Text
 
-from remembot_adapters.setup.checks import Finding
 from remembot_adapters.setup.examination import examine
 from remembot_adapters.setup.screen import STYLES, Screen, printable
+from remembot_adapters.shared.findings import Finding
 
 _STATUS_WIDTH, _CHECK_WIDTH = 9, 18
 

@@ -7,33 +7,33 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from pydantic import SecretStr
-
-from remembot.errors import SetupError
-from remembot.logs import configure_logging
-from remembot.settings import Settings, load_settings
+from remembot.base.errors import SetupError
+from remembot.base.logs import configure_logging
+from remembot_adapters.app.platforms import load_settings
+from remembot_adapters.setup.configuration import QUIET, log_discreetly
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Settings, Namespace], Coroutine[Any, Any, int | None]]
-
 
 def execute(arguments: Namespace) -> int:
-    configure_logging("WARNING", [])
+    module, _, name = arguments.handler.partition(":")
+    mending = module in ("setup", "doctor")  # these must work when the settings do not load
+    configure_logging(QUIET if mending else "WARNING", [])
     # Until the loop takes over, a SIGTERM ends the process as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        settings = load_settings()
-        secrets = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-        configure_logging(settings.log_level, secrets, as_json=settings.log_json)
-        module, _, name = arguments.handler.partition(":")
-        handler: Handler = getattr(importlib.import_module(f"remembot_adapters.cli.{module}"), name)
-        with asyncio.Runner(loop_factory=_new_loop) as runner:
-            return runner.run(_until_signalled(handler(settings, arguments), serving=module == "serving"))
+        if not mending:
+            settings = load_settings()
+            log_discreetly(settings, settings.log_level)
+        handler = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop if mending else _new_loop) as runner:
+            if mending:
+                return int(runner.run(handler(arguments)))
+            return runner.run(_until_signalled(handler(settings, arguments), serving=module == "run"))
     except SetupError as error:
         print(f"remembot: {error}", file=sys.stderr)
     except BrokenPipeError:  # as in `remembot recall | head`

@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from remembot.agent.recall import recall_memories, recall_messages, recall_passages
+from remembot.base.settings import Settings
+from remembot.base.text import clean
 from remembot.db.pool import fetch_rows
-from remembot.people import look_up
+from remembot.people.asker import look_up
 from remembot.search.backfill import embed_own
 from remembot.search.query import prepare_query
-from remembot.settings import Settings
-from remembot.text import clean
-from remembot_adapters.installation import Installation, open_installation
+from remembot_adapters.app.installation import Installation, open_installation
 
 Recall = dict[str, list[dict[str, Any]]]
 
@@ -54,7 +54,7 @@ async def _recalled(installation: Installation, user: str, chat: str, question: 
     query = await prepare_query(installation.vectors, question)
     async with installation.pool.connection() as conn:
         asker = await look_up(conn, user, chat)
-    await embed_own(installation.pool, installation.vectors, query, asker.accounts)
+    await embed_own(installation.pool.connection, installation.vectors, query, asker.accounts)
     async with installation.pool.connection() as conn:
         memories = await recall_memories(conn, asker, query, installation.budget)
         messages = [found.message for found in await recall_messages(conn, asker, query, installation.budget)]

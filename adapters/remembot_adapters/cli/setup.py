@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 from remembot_adapters.setup.dialog import Abandoned, Dialog
 from remembot_adapters.setup.offer import at_a_terminal, stop_offering
 

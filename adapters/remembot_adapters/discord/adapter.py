@@ -11,17 +11,16 @@ import yarl
 from discord.gateway import DiscordWebSocket
 from discord.http import HTTPClient, Route
 
-from remembot.contract import Intake, Limit, Peers
-from remembot.errors import SetupError
-from remembot.health import Pulse
-from remembot.settings import Settings
+from remembot.base.contract import Intake, Limit, Peers
+from remembot.base.errors import SetupError
+from remembot.base.health import Pulse
 from remembot_adapters.discord import slash, startup
-from remembot_adapters.discord.receiving import Receiver
+from remembot_adapters.discord.receiver import Receiver
 from remembot_adapters.discord.rest import Rest
-from remembot_adapters.discord.sending import PACED, UNPACED, DiscordSender
-from remembot_adapters.discord.shards import Shard, chosen_shards
-from remembot_adapters.pacing import take_turn
-from remembot_adapters.together import run_together
+from remembot_adapters.discord.sender import PACED, UNPACED, DiscordSender
+from remembot_adapters.discord.settings import DiscordSettings, Shard, chosen_shards
+from remembot_adapters.shared.pacing import take_turn
+from remembot_adapters.shared.together import run_together
 
 # A longer rate limit is left to the queue's retry, so that it does not hold a worker.
 _LONGEST_RATE_LIMIT_SECONDS = 30
@@ -57,7 +56,7 @@ class DiscordAdapter:
 
 
 @asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[DiscordAdapter]:
+async def connect(settings: DiscordSettings) -> AsyncIterator[DiscordAdapter]:
     if settings.discord_token is None:
         raise SetupError(startup.WRONG_TOKEN)
     token = settings.discord_token.get_secret_value()
@@ -72,7 +71,7 @@ async def connect(settings: Settings) -> AsyncIterator[DiscordAdapter]:
         yield DiscordAdapter(rest, token, shards, paced=settings.rate_limits)
 
 
-def configure_library(settings: Settings) -> None:
+def configure_library(settings: DiscordSettings) -> None:
     """discord.py keeps all of this per process."""
     if settings.discord_api_url:
         Route.BASE = settings.discord_api_url.rstrip("/")

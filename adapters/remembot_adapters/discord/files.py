@@ -2,6 +2,7 @@
 
 import logging
 import mimetypes
+from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
 
@@ -10,8 +11,8 @@ import discord
 from discord.http import Route
 from yarl import URL
 
-from remembot.contract import Attachment
-from remembot.errors import AttachmentGone, AttachmentTooLarge, PlatformUnavailable
+from remembot.base.contract import Attachment
+from remembot.base.errors import AttachmentGone, AttachmentTooLarge, PlatformUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -19,17 +20,34 @@ _FILE_HOSTS = (URL("https://cdn.discordapp.com"), URL("https://media.discordapp.
 _TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)
 
 
-def attachment(name: str, content_type: str | None, size: int | None, url: str) -> Attachment:
+def attachment(
+    name: str,
+    content_type: str | None,
+    size: int | None,
+    url: str,
+    id: int,
+    sent_as: str = "",
+    seconds: float = 0,
+) -> Attachment:
     media_type = (content_type or mimetypes.guess_type(name)[0] or "").partition(";")[0]
-    return Attachment(name, media_type, size, url)
+    return Attachment(name, media_type, size, url, str(id), sent_as, seconds)
 
 
 def attachments(message: discord.Message) -> tuple[Attachment, ...]:
-    found = []
+    found, id = [], str(message.id)
     parts: list[discord.Message | discord.MessageSnapshot] = [message, *message.message_snapshots]
     for part in parts:
-        found += [attachment(a.filename, a.content_type, a.size, a.url) for a in part.attachments]
-        found += [attachment(f"sticker.{s.format.file_extension}", None, None, s.url) for s in part.stickers]
+        found += [
+            attachment(a.filename, a.content_type, a.size, a.url, a.id, id, a.duration or 0)
+            for a in part.attachments
+        ]
+        found += [
+            replace(
+                attachment(f"sticker.{s.format.file_extension}", None, None, s.url, s.id, id), sticker=True
+            )
+            for s in part.stickers
+            if s.format is not discord.StickerFormatType.lottie  # which is JSON, and no picture
+        ]
     return tuple(found)
 
 
@@ -62,13 +80,8 @@ def _checked(reference: str) -> URL:
 
 
 async def _receive(response: aiohttp.ClientResponse, to: Path, limit: int) -> None:
-    room = limit
-    try:
-        with to.open("wb") as output:
-            while chunk := await response.content.readany():
-                if (room := room - len(chunk)) < 0:
-                    raise AttachmentTooLarge(limit)
-                output.write(chunk)
-    except BaseException:
-        to.unlink(missing_ok=True)  # noqa: ASYNC240
-        raise
+    with to.open("wb") as output:
+        while chunk := await response.content.readany():
+            if output.tell() + len(chunk) > limit:
+                raise AttachmentTooLarge(limit)
+            output.write(chunk)

@@ -1,18 +1,20 @@
 """Calls to Discord's REST API, through discord.py's rate limiting, with failures sorted into two kinds."""
 
 import asyncio
+import copy
 import io
 import json
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, Self
 
 import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 from discord.webhook.async_ import async_context
 
-from remembot.contract import File, Limit, Peers
-from remembot.errors import PlatformUnavailable, Undeliverable
-from remembot_adapters.pacing import take_turn
+from remembot.base.contract import File, Limit, Peers
+from remembot.base.errors import Moderated, PlatformUnavailable, Undeliverable
+from remembot_adapters.shared.pacing import take_turn
 
 Json = dict[str, Any]
 
@@ -20,9 +22,13 @@ NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 _CALL_SECONDS = 90
 # Discord allows 50 a second. The rest is for the few calls that the gateway makes unpaced.
 _PER_BOT = Limit("bot", 45, 1, queues=True)
+_MODERATION = {
+    200000: ("The server's AutoMod blocked it (code 200000)", "discord.automod"),
+    240000: ("Discord's filter of harmful links blocked it (code 240000)", "discord.harmful_link"),
+}
 
 
-class Refused(Undeliverable):
+class CallRefused(Undeliverable):
     def __init__(self, status: int, code: int) -> None:
         super().__init__(f"Discord refused the call (HTTP {status}, code {code})")
         self.status = status
@@ -36,8 +42,15 @@ class Rest:
         self.session = session
         self._webhooks = async_context.get()
         self._calls: set[asyncio.Task[Any]] = set()
+        self._check: Callable[[], Awaitable[None]] | None = None
         self.peers: Peers | None = None
         """Those to keep pace with. A route's own limit is in its answers, which every process obeys."""
+
+    def checking(self, check: Callable[[], Awaitable[None]]) -> Self:
+        """The same, with `check` made before each call."""
+        checked = copy.copy(self)
+        checked._check = check
+        return checked
 
     async def take_turn(self) -> None:
         if self.peers:
@@ -46,9 +59,11 @@ class Rest:
     async def call(
         self, route: Route, body: Json | list[Json] | None = None, file: File | None = None
     ) -> Any:
-        """Raises `Refused` or `PlatformUnavailable`, without the cause, whose URL may hold a token."""
+        """Raises `CallRefused`, `Moderated` or `PlatformUnavailable`, without the cause, whose URL may hold a token."""
         if not route.webhook_token:  # Answers to interactions are exempt.
             await self.take_turn()
+        if self._check:
+            await self._check()
         # Never cancelled with its caller: discord.py, interrupted in a global rate limit, blocks for ever.
         call = asyncio.create_task(self._request(route, body, file))
         self._calls.add(call)
@@ -62,7 +77,9 @@ class Rest:
             token_was_reset = error.status == 401 and not route.webhook_token
             if error.status >= 500 or error.status in (408, 429) or token_was_reset:
                 raise PlatformUnavailable(f"Discord answered HTTP {error.status}") from None
-            raise Refused(error.status, error.code) from None
+            if error.code in _MODERATION:
+                raise Moderated(*_MODERATION[error.code]) from None
+            raise CallRefused(error.status, error.code) from None
         except (discord.RateLimited, *NETWORK_ERRORS) as error:
             raise PlatformUnavailable(f"Discord is out of reach ({type(error).__name__})") from None
 

@@ -15,6 +15,12 @@ class ReplyRoute:
     """The id of the message whose button was pressed."""
     ephemeral: bool = False
     language: str = ""
+    new_post: bool = False
+    """The chat is a forum, where a message has to open a post."""
+    tag: str = ""
+    """For that post, in a forum that demands one."""
+    thread_in: str = ""
+    """The chat is a thread that has yet to be started, from the message of its id in this channel."""
 
     def pack(self) -> dict[str, str]:
         return {name: str(value) for name, value in vars(self).items() if value}
@@ -27,4 +33,7 @@ class ReplyRoute:
             route.get("pressed", ""),
             "ephemeral" in route,
             route.get("language", ""),
+            "new_post" in route,
+            route.get("tag", ""),
+            route.get("thread_in", ""),
         )

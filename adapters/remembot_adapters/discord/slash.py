@@ -8,9 +8,9 @@ import discord
 from discord.app_commands import Choice
 from discord.http import Route
 
-from remembot.contract import Command, CommandInfo
-from remembot.errors import PlatformUnavailable, Undeliverable
-from remembot.text import shorten
+from remembot.base.contract import Command, CommandInfo
+from remembot.base.errors import PlatformUnavailable, Undeliverable
+from remembot.base.text import shorten
 from remembot_adapters.discord.files import attachment
 from remembot_adapters.discord.rest import Json, Rest
 
@@ -35,7 +35,7 @@ def read(interaction: discord.Interaction) -> Command:
     data = cast(Json, interaction.data)
     values = [str(option.get("value", "")) for option in data.get("options", []) if option["type"] != _FILE]
     files = tuple(
-        attachment(file["filename"], file.get("content_type"), file["size"], file["url"])
+        attachment(file["filename"], file.get("content_type"), file["size"], file["url"], file["id"])
         for file in data.get("resolved", {}).get("attachments", {}).values()
     )
     return Command(data["name"], " ".join(values).strip(), files)

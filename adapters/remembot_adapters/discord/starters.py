@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import discord
 
+from remembot_adapters.discord.messages import is_spoken
 from remembot_adapters.discord.rest import NETWORK_ERRORS
-from remembot_adapters.discord.translating import is_spoken
 
 log = logging.getLogger(__name__)
 

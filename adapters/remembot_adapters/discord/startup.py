@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import discord
 from discord.http import HTTPClient
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 from remembot_adapters.discord.rest import NETWORK_ERRORS, Json
 
 WRONG_TOKEN = (
@@ -61,8 +61,8 @@ async def fetch_application(http: HTTPClient, token: str) -> Json:
 
 
 def reads_content(application: Json) -> bool:
-    flags = discord.ApplicationFlags._from_value(application.get("flags", 0))
-    return flags.gateway_message_content or flags.gateway_message_content_limited
+    content = discord.ApplicationFlags(gateway_message_content=True, gateway_message_content_limited=True)
+    return bool(application.get("flags", 0) & content.value)
 
 
 def explain_close(code: int) -> str:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from remembot.contract import Chat, Person, Text, parse_command
-from remembot.importing.history import PastMessage, Problem, Skip
-
-from .document import Document
-from .fields import Malformed, flag, identifier, moment, number, record, string
+from remembot.base.contract import Chat, Person, Text, parse_command
+from remembot.service.history.past_messages import PastMessage, Problem, Skip
+from remembot_adapters.history.document import Document
+from remembot_adapters.history.fields import Malformed, flag, identifier, moment, number, record, string
 
 _SPOKEN = {"Default", "Reply", "0", "19"}
 _THREADS = {"GuildPublicThread", "GuildPrivateThread", "GuildNewsThread", "10", "11", "12"}

@@ -3,11 +3,18 @@
 from datetime import UTC, datetime
 from typing import Any
 
+DEEPEST = 100
+"""Levels of objects and arrays."""
 _LONGEST_ID = 200
 
 
 class Malformed(Exception):
     """The message names the field and never quotes what someone said."""
+
+
+class TooDeep(Malformed):
+    def __init__(self, consequence: str = "") -> None:
+        super().__init__(f"the JSON is nested more than {DEEPEST} levels deep{consequence}")
 
 
 def record(value: object, name: str) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from contextlib import closing
 from datetime import UTC, datetime
 from typing import Any
 
-from remembot.contract import Chat, Person, Text
-from remembot.importing.history import MADE_UP, PastMessage, Problem, Skip
+from remembot.base.contract import Chat, Person, Text
+from remembot.service.history.past_messages import MADE_UP, PastMessage, Problem, Skip
+from remembot_adapters.history.document import Document
+from remembot_adapters.history.fields import Malformed, identifier, number, record, string
 from remembot_adapters.telegram.address import chat_key
-
-from .document import Document
-from .fields import Malformed, identifier, number, record, string
 
 _CHATS = ("", "chats.list.item", "left_chats.list.item")
 _MESSAGES = {f"{chat}.messages.item".lstrip(".") for chat in _CHATS}
@@ -22,37 +21,41 @@ _CHANNELS = {"private_supergroup", "public_supergroup", "private_channel", "publ
 _DIRECT = {"personal_chat", "bot_chat", "saved_messages"}
 _NOTICES = {"replies", "verification_codes"}
 _TELEGRAM_ITSELF = 777000  # sends login codes
+_SHARED_USERS = {1087968824, 136817688}  # anonymous admins, and people posting as channels
 _SENDER = re.compile(r"(user|channel|chat)([0-9]{1,18})")
 _COMMAND = re.compile(r"(?:@\w+[,:，：]?\s*)?/[A-Za-z_]\w*(?:@\w+)?(?:\s|$)", re.ASCII)
 
 
-def read(document: Document, bot_id: int | None) -> Iterator[PastMessage | Skip | Problem]:
+def messages(document: Document) -> Iterator[tuple[dict[str, Any], object, int]]:
+    """Each with its chat's header, which is one object for the whole chat, and its line."""
     header: dict[str, Any] = {}
-    chat: _ExportedChat | Problem | None = None
+    for path, value, line in document.walk(_MESSAGES):
+        if path in _CHATS:
+            header = {}
+        elif path in _HEADERS:
+            header[_HEADERS[path]] = value
+        elif path in _MESSAGES:
+            yield header, value, line
+
+
+def read(document: Document, bot_id: int | None) -> Iterator[PastMessage | Skip | Problem]:
+    current, chat = None, None
     # A reply may point any distance back, so what it needs is kept in a temporary file. That holds no text.
     with closing(sqlite3.connect("")) as earlier:
         earlier.execute("create table messages (number integer primary key, id text, topic integer)")
-        for path, value, line in document.walk(_MESSAGES):
-            if path in _CHATS:
-                header, chat = {}, None
+        for header, value, line in messages(document):
+            if header is not current:
+                current, chat = header, None
                 earlier.execute("delete from messages")
-            elif path in _HEADERS:
-                header[_HEADERS[path]] = value
-            elif path in _MESSAGES:
-                if chat is None:
-                    try:
-                        chat = _ExportedChat(header, bot_id, earlier)
-                    except Malformed as fault:
-                        yield (
-                            chat := Problem(
-                                line, f"this chat is left out: in the fields before its messages, {fault}"
-                            )
-                        )
-                if isinstance(chat, _ExportedChat):
-                    try:
-                        yield chat.read(record(value, "a message"), line)
-                    except Malformed as fault:
-                        yield Problem(line, str(fault))
+                try:
+                    chat = _ExportedChat(header, bot_id, earlier)
+                except Malformed as fault:
+                    yield Problem(line, f"this chat is left out: in the fields before its messages, {fault}")
+            if chat:
+                try:
+                    yield chat.read(record(value, "a message"), line)
+                except Malformed as fault:
+                    yield Problem(line, str(fault))
 
 
 class _ExportedChat:
@@ -76,7 +79,7 @@ class _ExportedChat:
         if kind != "message" or self._kind in _NOTICES:
             self._note(own_number, None, topic)
             return Skip.SERVICE
-        sender, time = _sender(fields), _time(fields)
+        sender, time = sender_of(fields), _time(fields)
         id = self._message_id(own_number, sender, time)
         self._note(own_number, id, topic)
         if sender in (self._bot_id, _TELEGRAM_ITSELF) or (self._kind == "bot_chat" and sender == self._id):
@@ -86,7 +89,8 @@ class _ExportedChat:
         forwarded = "forwarded_from" in fields or bool(fields.get("via_bot"))
         if not forwarded and _COMMAND.match(text):
             return Skip.COMMAND
-        author = Person(f"telegram:{sender}", string(fields, "from", "Deleted Account"), anonymous=sender < 0)
+        anonymous = sender < 0 or sender in _SHARED_USERS
+        author = Person(f"telegram:{sender}", string(fields, "from", "Deleted Account"), anonymous=anonymous)
         return PastMessage(self._chat(sender, topic), author, id, time, Text(text, reply_to, forwarded), line)
 
     def _chat(self, sender: int, topic: int | None) -> Chat:
@@ -129,7 +133,7 @@ def _bot_api_id(kind: str, bare: int) -> int:
     return {"channel": -(10**12) - bare, "chat": -bare}.get(kind, bare)
 
 
-def _sender(fields: dict[str, Any]) -> int:
+def sender_of(fields: dict[str, Any]) -> int:
     match = _SENDER.fullmatch(identifier(fields, "from_id"))
     if not match:
         raise Malformed('"from_id" is not like user12345; export again with a current Telegram Desktop')

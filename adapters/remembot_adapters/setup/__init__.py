@@ -1,1 +1,1 @@
-"""`remembot setup` and `remembot doctor`. docs/setup.md describes both."""
+"""`remembot setup` and `remembot doctor`. docs/running/setup.md describes both."""

@@ -2,18 +2,19 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pydantic import SecretStr
 
-from remembot.errors import SetupError
-from remembot.logs import configure_logging
-from remembot.settings import Settings, load_settings, variable_names
+from remembot.base.errors import SetupError
+from remembot.base.logs import configure_logging
+from remembot.base.settings import Settings
+from remembot_adapters.app.platforms import VARIABLES, AllSettings, load_settings
 
-VARIABLES = variable_names()
+# For the checks, which put each failure in their own words. A log line would only repeat it.
+QUIET = "ERROR"
 
 
 @dataclass
@@ -60,11 +61,11 @@ class Configuration:
 
 
 def default_of(name: str) -> Any:
-    return Settings.model_fields[name].default
+    return AllSettings.model_fields[name].default
 
 
 def is_secret(name: str) -> bool:
-    return SecretStr.__name__ in repr(Settings.model_fields[name].annotation)
+    return SecretStr.__name__ in repr(AllSettings.model_fields[name].annotation)
 
 
 def log_discreetly(settings: Settings, level: str) -> None:
@@ -80,23 +81,10 @@ def _load(overrides: Mapping[str, str]) -> tuple[Settings, list[str]]:
         remarks.append(record.getMessage())
         return False
 
-    log = logging.getLogger("remembot.variables")
+    log = logging.getLogger("remembot.base.environment")
     log.setLevel(logging.WARNING)
     log.addFilter(keep)
     try:
-        with _environment({VARIABLES[name]: value for name, value in overrides.items()}):
-            return load_settings(), remarks
+        return load_settings(**overrides), remarks
     finally:
         log.removeFilter(keep)
-
-
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    try:
-        os.environ.update(variables)
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)

@@ -1,20 +1,23 @@
 """Changes values in `.env`, and leaves everything else in it as its author wrote it."""
 
-import codecs
 import io
 import os
 import re
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from dotenv import set_key
 from dotenv.parser import Binding, parse_stream
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
+from remembot.base.text import encoding_of
 
 ENV_FILE = Path(".env")
 
-_HEADING = "# Remembot's settings. This file holds secrets. docs/settings.md lists what can go here.\n"
+_HEADING = (
+    "# Remembot's settings. This file holds secrets. docs/running/settings.md lists what can go here.\n"
+)
 _INVISIBLE = "\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}"
 
 
@@ -28,84 +31,56 @@ def require_writable(file: Path) -> None:
 
 def update(file: Path, changes: Mapping[str, str]) -> None:
     """An empty value empties the variable's line, and adds none."""
-    text = _read(file)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    parts, seen = [], set()
-    for binding in _bindings(text):
-        name = (binding.key or "").strip(_INVISIBLE).upper()
-        seen.add(name)
-        parts.append(_changed(binding, name, changes[name]) if name in changes else binding.original.string)
-    text = "".join(parts) or _HEADING
-    for name, value in changes.items():
-        if value and name not in seen:
-            text += ("" if text.endswith("\n") else newline) + f"{name}={_quoted(value)}{newline}"
-    _replace(file, text)
+    with _writing(file):
+        if not file.exists():
+            file.touch(0o600)
+            file.write_text(_HEADING)
+        file.chmod(0o600)
+        if (text := _text(file)).encode() != file.read_bytes():
+            file.write_text(text, "utf-8")  # the only encoding that every reader of the file takes
+        present = {key.upper(): key for binding in _bindings(file) if (key := binding.key)}
+        for name, value in changes.items():
+            if value or name in present:
+                # `docker --env-file` would take quotes for part of the value.
+                quotes = "never" if re.fullmatch(r"[\w:/.,@+=*-]*", value) else "always"
+                set_key(file, present.get(name, name), value, quotes, follow_symlinks=True)
 
 
 def has_stray_lines(file: Path) -> bool:
-    return any(map(_is_stray, _bindings(_read(file))))
+    return any(map(_is_stray, _bindings(file)))
 
 
 def comment_out_stray_lines(file: Path) -> None:
-    parts = (
-        re.sub(r"(?m)^(?=[ \t]*\S)", "# ", binding.original.string)
-        if _is_stray(binding)
-        else binding.original.string
-        for binding in _bindings(_read(file))
-    )
-    _replace(file, "".join(parts))
+    with _writing(file):
+        parts = [
+            re.sub(r"(?m)^(?=[ \t]*\S)", "# ", binding.original.string)
+            if _is_stray(binding)
+            else binding.original.string
+            for binding in _bindings(file)
+        ]
+        file.write_text("".join(parts), "utf-8")
 
 
-def _bindings(text: str) -> list[Binding]:
-    return list(parse_stream(io.StringIO(text)))
+def _text(file: Path) -> str:
+    return file.read_text(encoding_of(file.read_bytes()), "replace")
+
+
+def _bindings(file: Path) -> list[Binding]:
+    try:
+        return list(parse_stream(io.StringIO(_text(file))))
+    except OSError:
+        return []
 
 
 def _is_stray(binding: Binding) -> bool:
     return binding.error or bool((binding.key or "").strip(_INVISIBLE) and binding.value is None)
 
 
-def _changed(binding: Binding, name: str, value: str) -> str:
-    old = binding.original.string
-    line = old.rstrip("\r\n")
-    export = "export " if line.split()[0] == "export" else ""
-    # A # may be part of the old value. The comment starts at the first one whose loss changes nothing.
-    marks = (mark.start() for mark in re.finditer(r"\s+#", line))
-    comment = next((line[at:] for at in marks if _bindings(line[:at])[0].value == binding.value), "")
-    indent = line.removesuffix(line.lstrip())
-    return f"{indent}{export}{name}={_quoted(value)}{comment}{old.removeprefix(line)}"
-
-
-def _quoted(value: str) -> str:
-    if re.fullmatch(r"[\w:/.,@+=*-]*", value):
-        return value
-    return "'" + re.sub(r"[\\']", r"\\\g<0>", value) + "'"
-
-
-def _read(file: Path) -> str:
+@contextmanager
+def _writing(file: Path) -> Iterator[None]:
     try:
-        content = file.read_bytes()
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise SetupError(f"Cannot read {file.absolute()}: {error.strerror}. Make it readable.") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    return content.decode("utf-8-sig", "surrogateescape")  # a comment in another encoding keeps its bytes
-
-
-def _replace(file: Path, text: str) -> None:
-    target = file.resolve()  # a link stays a link
-    try:
-        descriptor, draft = tempfile.mkstemp(prefix=f"{target.name}.", dir=target.parent)  # mode 0600
-        try:
-            with os.fdopen(descriptor, "wb") as stream:
-                stream.write(text.encode("utf-8", "surrogateescape"))
-                stream.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise SetupError(
-            f"Cannot write {target}: {error.strerror}. It is unchanged. Mend that and run `remembot setup` again."
+            f"Cannot write {file.absolute()}: {error.strerror}. Mend that and run `remembot setup` again."
         ) from None

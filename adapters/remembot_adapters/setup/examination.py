@@ -1,20 +1,31 @@
 """Every check, in the order in which doctor reports them."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
 
 import psycopg
 
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings
 from remembot.db.pool import connect
-from remembot.errors import SetupError
-from remembot.settings import Settings
-from remembot_adapters.setup.checks import Finding
+from remembot_adapters.app.platforms import SERVICES, VARIABLES
+from remembot_adapters.setup.checks.backups import check_backups
 from remembot_adapters.setup.checks.embedder import check_embedder, check_languages, sample_languages
-from remembot_adapters.setup.checks.platforms import PLATFORMS
-from remembot_adapters.setup.checks.storage import check_database, check_disk, check_migrations, database_url
-from remembot_adapters.setup.configuration import VARIABLES, Configuration, log_discreetly
+from remembot_adapters.setup.checks.ocr import check_ocr
+from remembot_adapters.setup.checks.outside import check_mcp, check_search
+from remembot_adapters.setup.checks.running import check_running
+from remembot_adapters.setup.checks.speech import check_speech
+from remembot_adapters.setup.checks.storage import (
+    check_database,
+    check_disk,
+    check_migrations,
+    check_server_log,
+    database_url,
+)
+from remembot_adapters.setup.configuration import QUIET, Configuration, log_discreetly
 from remembot_adapters.setup.envfile import ENV_FILE
-from remembot_adapters.setup.standalone import QUIET
+from remembot_adapters.shared.findings import Finding
 
 
 async def examine() -> AsyncIterator[Finding]:
@@ -38,7 +49,7 @@ async def examine() -> AsyncIterator[Finding]:
     if skipped := blocked("database", "database", "data_dir", "postgres"):
         yield skipped
     else:
-        findings, samples = await _database(settings)
+        findings, samples = await _database(settings, blocked("backups", "backup"))
         for finding in findings:
             yield finding
 
@@ -51,6 +62,11 @@ async def examine() -> AsyncIterator[Finding]:
         if samples and multilingual is not None:
             yield check_languages(samples, multilingual)
 
+    at_model_server = ["openai"] if (settings.speech_model or "").startswith("openai:") else []
+    yield blocked("speech model", "speech", *at_model_server) or await check_speech(settings)
+
+    yield blocked("scanned pages", "ocr") or await asyncio.to_thread(check_ocr, settings)
+
     if skipped := blocked("model", "openai", "model", "fallback"):
         yield skipped
     else:
@@ -59,15 +75,20 @@ async def examine() -> AsyncIterator[Finding]:
         async for finding in check_models(settings):
             yield finding
 
-    for platform in PLATFORMS:
-        check = f"{platform.name} token"
-        if skipped := blocked(check, platform.name.lower()):
+    if settings.search_url:
+        yield await check_search(settings.search_url)
+    for finding in await check_mcp(settings):
+        yield finding
+
+    for platform, service in SERVICES.items():
+        check = f"{platform.title} token"
+        if skipped := blocked(check, platform.name):
             yield skipped
         elif not getattr(settings, platform.token):
             yield Finding(check, "skipped", f"{VARIABLES[platform.token]} is not set.")
         else:
             try:
-                account = await platform.look_up(settings)
+                account = await service.look_up(settings)
             except SetupError as error:
                 yield Finding.of(check, error)
             else:
@@ -92,15 +113,23 @@ def _settings(configuration: Configuration) -> Iterator[Finding]:
         yield Finding("settings", "warning", summary, f"Run `chmod {'600' if own else 'o-rwx'} {ENV_FILE}`.")
 
 
-async def _database(settings: Settings) -> tuple[list[Finding], dict[str, list[bool]] | None]:
+async def _database(
+    settings: Settings, backups_skipped: Finding | None
+) -> tuple[list[Finding], dict[str, list[bool]] | None]:
     findings, samples = [], None
     try:
         async with database_url(settings) as url, await connect(url) as conn:
             await conn.execute("set statement_timeout = '20s'")  # a migration may hold a lock
             findings.append(await check_database(conn, settings))
+            if settings.database_url:
+                findings.append(await check_server_log(conn))
             findings.append(await check_migrations(conn))
             if findings[-1].status == "ok":
                 samples = await sample_languages(conn)
+                findings += [
+                    backups_skipped or await check_backups(conn, settings),
+                    *await check_running(conn, settings),
+                ]
     except SetupError as error:
         findings.append(Finding.of("database", error))
     except psycopg.Error as error:

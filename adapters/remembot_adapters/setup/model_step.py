@@ -1,14 +1,21 @@
 """Choosing a provider, a key, a model and the size of its context."""
 
-from remembot.errors import SetupError
-from remembot.models.endpoint import FEW_MODELS, default_model
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings
+from remembot.models.catalogue import FEW_MODELS, default_model
 from remembot.models.errors import ModelError
-from remembot.settings import Settings
-from remembot_adapters.setup.checks import Finding
-from remembot_adapters.setup.checks.models import check_answer, explain, list_models
-from remembot_adapters.setup.configuration import VARIABLES, Configuration, default_of
+from remembot_adapters.app.platforms import VARIABLES
+from remembot_adapters.setup.checks.models import (
+    check_answer,
+    explain,
+    list_models,
+    sees_pictures,
+    told_context,
+)
+from remembot_adapters.setup.configuration import Configuration
 from remembot_adapters.setup.dialog import Dialog
 from remembot_adapters.setup.providers import PROVIDERS, Provider, provider_of
+from remembot_adapters.shared.findings import Finding
 
 _SERVER = ("openai_url", "openai_key", "model")
 _OTHER_MODELS = ("memory_model", "vision_model", "fallback_model")
@@ -58,8 +65,9 @@ class _ProviderStep:
                     finding = await check_answer(self._settings)
                 self._dialog.report(finding)
                 if finding.status == "ok":
-                    await self._ask_context(models.get(self._settings.model or ""))
+                    await self._ask_context()
                     self._drop_missing(models)
+                    await self._try_a_picture()
                     self._configuration.change(**self._chosen)
                     return True
             if not await self._dialog.confirm("Try again?"):
@@ -91,18 +99,25 @@ class _ProviderStep:
             pass
         return bool(self._settings.openai_key) or not self._provider.hosted
 
-    async def _list(self) -> dict[str, int | None]:
+    async def _list(self) -> list[str]:
         try:
             with self._dialog.busy("Asking the server for its models..."):
                 return await list_models(self._settings)
         except ModelError as error:
-            if str(error).startswith(("HTTP 403", "HTTP 404", "HTTP 405")):
-                return {}  # some servers answer questions, yet keep no list or will not show it
-            raise
+            # Some servers answer questions, yet keep no list or will not show it.
+            if str(error).startswith("HTTP 401"):
+                if (
+                    "HTTP 401"
+                    in (await check_answer(self._settings.model_copy(update={"model": "any"}))).summary
+                ):
+                    raise
+            elif not str(error).startswith("HTTP") and error.reason != "bad_output":
+                raise
+            return []
 
-    async def _ask_model(self, models: dict[str, int | None]) -> None:
+    async def _ask_model(self, models: list[str]) -> None:
         chatting = [name for name in models if default_model([name])]
-        likely = [self._settings.model, self._provider.model, default_model(chatting)]
+        likely = [self._settings.model, default_model(chatting)]
         default = next((name for name in likely if name and (name in models or not models)), "")
         default = (self._again and self._settings.model) or default
         shown = sorted(chatting, key=lambda name: (name != default, name))
@@ -121,22 +136,37 @@ class _ProviderStep:
             elif name and (name == self._settings.model or self._take("model", name)):
                 return
 
-    async def _ask_context(self, told: int | None) -> None:
+    async def _ask_context(self) -> None:
         before = self._before
         same = self._settings.openai_url == before.openai_url
-        if self._provider.hosted:
+        if told := await told_context(self._settings, self._settings.model or ""):
+            self._dialog.say(f"It reads {told:,} tokens at once. {self._provider.context_advice}".strip())
+        if told or self._provider.hosted:  # the running bot asks the server too
             if not same:
                 self._chosen["context_tokens"] = ""
             return
         known = same and "context_tokens" in before.model_fields_set
-        usual = min(told, default_of("context_tokens")) if told else self._provider.context_tokens
-        self._dialog.say(f"How many tokens can the model read at once? {self._provider.context_advice}")
+        usual = self._provider.context_tokens
+        self._dialog.say(
+            "How many tokens can the model read at once? If you are unsure, keep the suggestion."
+        )
         while True:
             size = await self._dialog.ask("Context size", str(before.context_tokens if known else usual))
             if self._take("context_tokens", size.replace(",", "")):
                 return
 
-    def _drop_missing(self, models: dict[str, int | None]) -> None:
+    async def _try_a_picture(self) -> None:
+        settings = self._settings
+        if settings.vision_model not in (None, self._before.model):  # the operator chose another for that
+            return
+        with self._dialog.busy("Showing it a picture..."):
+            sees = await sees_pictures(settings)
+        self._dialog.say(
+            "It sees pictures, so people can send it some." if sees else "It does not see pictures."
+        )
+        self._chosen["vision_model"] = (settings.model or "") if sees else ""
+
+    def _drop_missing(self, models: list[str]) -> None:
         settings = self._settings
         if settings.openai_url == self._before.openai_url:
             return

@@ -5,13 +5,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from remembot.settings import Settings, load_settings
+from remembot.base.settings import Settings
+from remembot_adapters.app.platforms import VARIABLES, load_settings
 from remembot_adapters.setup.configuration import log_discreetly
 
 # A launcher or a proxy may set these. They do not show that anyone has set the bot up.
-_PLUMBING = {
-    *("data_dir", "postgres_bin", "log_level", "http_port"),
-    *("telegram_api_url", "discord_api_url", "discord_gateway_url"),
+_PLUMBING = {"data_dir", "postgres_bin", "log_level", "http_port"} | {
+    name for name in VARIABLES if name.endswith(("_api_url", "_gateway_url"))
 }
 
 

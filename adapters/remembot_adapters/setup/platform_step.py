@@ -1,10 +1,11 @@
 """Taking a platform's token."""
 
-from remembot.errors import SetupError
-from remembot_adapters.setup.checks import Finding
-from remembot_adapters.setup.checks.platforms import Account, Platform
+from remembot.base.errors import SetupError
+from remembot_adapters.app.platforms import SERVICES
 from remembot_adapters.setup.configuration import Configuration
 from remembot_adapters.setup.dialog import Dialog
+from remembot_adapters.shared.findings import Finding
+from remembot_adapters.shared.platform import Account, Platform
 
 _REMOVE = "-"
 
@@ -12,7 +13,9 @@ _REMOVE = "-"
 async def take_token(dialog: Dialog, configuration: Configuration, platform: Platform) -> Account | None:
     present = unchecked = bool(getattr(configuration.settings, platform.token))
     dialog.say(
-        f"A token is set. Paste another, or type {_REMOVE} to remove it." if present else platform.directions
+        f"A token is set. Paste another, or type {_REMOVE} to remove it."
+        if present
+        else SERVICES[platform].directions
     )
     while True:
         token = await dialog.ask(f"Token (hidden; Enter to {'keep it' if present else 'skip'})", hidden=True)
@@ -20,14 +23,14 @@ async def take_token(dialog: Dialog, configuration: Configuration, platform: Pla
             configuration.change(**{platform.token: ""})
             return None
         if not (token or unchecked):
-            dialog.say("The token stays as it was." if present else f"Skipped {platform.name}.", "dim")
+            dialog.say("The token stays as it was." if present else f"Skipped {platform.title}.", "dim")
             return None
         change = {platform.token: token} if token else {}
         unchecked = unchecked and bool(token)
         try:
             account = await _look_up(dialog, configuration, platform, change)
         except SetupError as error:
-            dialog.report(Finding.of(platform.name, error))
+            dialog.report(Finding.of(platform.title, error))
             out_of_reach = token and str(error).startswith("Cannot reach")
             if not (out_of_reach and await dialog.confirm("Keep the token unchecked?", default=False)):
                 continue
@@ -41,8 +44,8 @@ async def _look_up(
 ) -> Account:
     settings = configuration.trying(**change)
     while True:
-        with dialog.busy(f"Asking {platform.name}..."):
-            account = await platform.look_up(settings)
+        with dialog.busy(f"Asking {platform.title}..."):
+            account = await SERVICES[platform].look_up(settings)
         dialog.report(account.token)
         for switch in account.switches:
             if switch.status != "ok":

@@ -1,8 +1,8 @@
-"""The model servers that setup offers. docs/models.md has a recipe for each."""
+"""The model servers that setup offers. docs/running/models.md has a recipe for each."""
 
 from dataclasses import dataclass
 
-from remembot.settings import Settings
+from remembot.base.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -13,9 +13,9 @@ class Provider:
     directions: str
     hosted: bool = False
     """At a fixed address, behind a key, and with room for the default context."""
-    model: str = ""
     context_tokens: int = 8192
-    context_advice: str = "If you are unsure, keep the suggestion."
+    context_advice: str = ""
+    """How to give it more."""
 
 
 _DASHSCOPE = "Make a key under API Keys in Alibaba Cloud's Model Studio console."
@@ -27,36 +27,47 @@ PROVIDERS = (
         "https://api.deepseek.com/v1",
         "Make a key at https://platform.deepseek.com/api_keys",
         hosted=True,
-        model="deepseek-chat",
     ),
     Provider(
         "DashScope (Qwen), mainland China",
         "https://dashscope.aliyuncs.com/compatible-mode/v1",
         _DASHSCOPE,
         hosted=True,
-        model="qwen-plus",
     ),
     Provider(
         "DashScope (Qwen), elsewhere",
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         _DASHSCOPE,
         hosted=True,
-        model="qwen-plus",
+    ),
+    Provider(
+        "OpenRouter", "https://openrouter.ai/api/v1", "Make a key at https://openrouter.ai/keys", hosted=True
+    ),
+    Provider(
+        "Anthropic",
+        "https://api.anthropic.com/v1",
+        "Make a key under API keys in the Claude Console.",
+        hosted=True,
+    ),
+    Provider(
+        "Gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "Make a key at https://aistudio.google.com/apikey",
+        hosted=True,
     ),
     Provider(
         "Ollama, on your own machine",
         "http://127.0.0.1:11434/v1",
-        "Start Ollama, and fetch a model if it has none: ollama pull qwen3:8b",
+        "Start Ollama, and fetch a model if it has none: ollama pull NAME",
         context_tokens=4096,
-        context_advice="Ollama has 4096 on most machines, and silently drops the rest. For better answers, "
-        "start it with OLLAMA_CONTEXT_LENGTH=16384 and give that number here.",
+        context_advice="For more, start Ollama with OLLAMA_CONTEXT_LENGTH=16384.",
     ),
     Provider(
         "llama.cpp, on your own machine",
         "http://127.0.0.1:8080/v1",
         "Start it first: llama-server -m MODEL.gguf -c 16384 --jinja",
         context_tokens=16384,
-        context_advice="It is the number after -c in llama-server's command.",
+        context_advice="That is the number after -c in llama-server's command.",
     ),
     Provider(
         "vLLM, on your own machine",

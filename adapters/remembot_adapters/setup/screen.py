@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from remembot_adapters.setup.checks import Finding
+from remembot_adapters.shared.findings import Finding
 
 STYLES = {"ok": "green", "skipped": "dim", "warning": "yellow", "failed": "bold red"}
 

@@ -4,33 +4,29 @@ from collections.abc import Sequence
 
 import psycopg
 
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings
 from remembot.db.migrate import migrate
 from remembot.db.pool import connect
-from remembot.errors import SetupError
-from remembot.privacy.access import Access
-from remembot.settings import Settings
+from remembot_adapters.app.owner_code import owner_code
+from remembot_adapters.app.platforms import SERVICES, VARIABLES
 from remembot_adapters.setup import envfile
-from remembot_adapters.setup.checks import Finding
+from remembot_adapters.setup.backup_step import choose_backups
 from remembot_adapters.setup.checks.embedder import check_embedder
-from remembot_adapters.setup.checks.platforms import PLATFORMS, Account
 from remembot_adapters.setup.checks.storage import database_url
-from remembot_adapters.setup.configuration import (
-    VARIABLES,
-    Configuration,
-    default_of,
-    is_secret,
-    log_discreetly,
-)
+from remembot_adapters.setup.configuration import QUIET, Configuration, default_of, is_secret, log_discreetly
 from remembot_adapters.setup.dialog import Dialog
 from remembot_adapters.setup.envfile import ENV_FILE
 from remembot_adapters.setup.model_step import choose_model
 from remembot_adapters.setup.platform_step import take_token
-from remembot_adapters.setup.standalone import QUIET
+from remembot_adapters.setup.speech_step import choose_speech
+from remembot_adapters.shared.findings import Finding
+from remembot_adapters.shared.platform import Account
 
 
 async def run_wizard(dialog: Dialog) -> Settings:
     envfile.require_writable(ENV_FILE)
-    steps = 2 + len(PLATFORMS)
+    steps = 4 + len(SERVICES)
     dialog.heading("Remembot set-up")
     dialog.say("Enter takes the suggestion in [brackets]. Ctrl-C leaves without saving.")
     await _mend_file(dialog)
@@ -42,11 +38,15 @@ async def run_wizard(dialog: Dialog) -> Settings:
         await choose_model(dialog, configuration)
         dialog.heading(f"2 of {steps}: Languages")
         await _choose_embedder(dialog, configuration)
+        dialog.heading(f"3 of {steps}: Voice")
+        await choose_speech(dialog, configuration)
         accounts = []
-        for number, platform in enumerate(PLATFORMS, 3):
-            dialog.heading(f"{number} of {steps}: {platform.name}")
+        for number, platform in enumerate(SERVICES, 4):
+            dialog.heading(f"{number} of {steps}: {platform.title}")
             if account := await take_token(dialog, configuration, platform):
                 accounts.append(account)
+        dialog.heading(f"{steps} of {steps}: Backups")
+        await choose_backups(dialog, configuration)
     except BaseException:
         dialog.say("Stopped. Your answers were not saved.")
         raise
@@ -135,8 +135,8 @@ async def _show_links(dialog: Dialog, settings: Settings, accounts: Sequence[Acc
     dialog.heading("Become the bot's owner")
     dialog.say(
         "The owner decides who else may use it. Do this once the bot is running, and keep the code "
-        "to yourself: it works once, for whoever sends it first. Until then the bot prints another "
-        "at each start, and any of them will do."
+        "to yourself: it works once, for whoever sends it first. Until then the bot prints it "
+        "again at each start."
     )
     for account in accounts:
         dialog.say(f"\n{account.claiming.replace('{code}', code)}")
@@ -146,4 +146,4 @@ async def _claim_code(settings: Settings) -> str | None:
     async with database_url(settings) as url:
         await migrate(url)
         async with await connect(url) as conn:
-            return await Access(settings.owners, settings.allow).issue_claim_code(conn)
+            return await owner_code(conn, settings)

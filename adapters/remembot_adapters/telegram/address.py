@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 _BASIC_GROUP_PREFIX = "g"
-_ROUTED = ("reply_to", "pressed", "basic_group")
+_ROUTED = ("reply_to", "pressed", "basic_group", "account")
 
 
 def chat_key(chat_id: int, topic: int | None = None) -> str:
@@ -20,6 +20,8 @@ class Address:
     pressed: int | None = None
     basic_group: int | None = None
     """The chat's id, if it is a group that may yet become a supergroup."""
+    account: int = 0
+    """Outside supergroups each bot account numbers messages its own way. This is `Peers.number_of` ours."""
 
     @classmethod
     def read(cls, chat: str, route: Mapping[str, str]) -> Self:
@@ -35,9 +37,9 @@ class Address:
 
     def message_id(self, number: int) -> str:
         """A supergroup numbers its messages afresh, so those from before an upgrade need other ids."""
-        return f"{_BASIC_GROUP_PREFIX if self.basic_group else ''}{number}"
+        return f"{_BASIC_GROUP_PREFIX if self.basic_group else ''}{f'{self.account}/' if self.account else ''}{number}"
 
     def message_number(self, message_id: str) -> int | None:
         """None for a message from before an upgrade."""
-        number = int(message_id.removeprefix(_BASIC_GROUP_PREFIX))
+        number = int(message_id.removeprefix(_BASIC_GROUP_PREFIX).rpartition("/")[2])
         return number if self.message_id(number) == message_id else None

@@ -14,10 +14,10 @@ import aiohttp
 import telegram
 from telegram.error import BadRequest, InvalidToken, NetworkError, RetryAfter, TelegramError, TimedOut
 from telegram.request import BaseRequest, RequestData
-from telegram.warnings import PTBDeprecationWarning
+from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 from yarl import URL
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 
 REJECTED_TOKEN = "Telegram rejected TELEGRAM_BOT_TOKEN. Copy the whole token from @BotFather again."
 
@@ -37,23 +37,23 @@ class Bot(telegram.Bot):
 
     async def file_path(self, file_id: str) -> str:
         """`get_file` would look for the path on this machine's disk."""
-        file: dict[str, Any] = await self._post("getFile", {"file_id": file_id})
+        file: dict[str, Any] = await self.do_api_request("getFile", {"file_id": file_id})
         return file.get("file_path") or ""
 
     async def post_text(self, **parameters: Any) -> int:
         """`send_message` without the parsing of its answer, of which only the id is wanted."""
-        message: dict[str, int] = await self._post("sendMessage", parameters)
+        message: dict[str, int] = await self.do_api_request("sendMessage", parameters)
         return message["message_id"]
 
     async def status_of(self, chat_id: int, user_id: int, seconds: float) -> str:
-        """`get_chat_member` fails on an admin if the server is older than the rights that PTB expects."""
+        """`get_chat_member` without the parsing of an admin's rights, which change with every Bot API."""
         asked = {"chat_id": chat_id, "user_id": user_id}
-        member: dict[str, str] = await self._post("getChatMember", asked, read_timeout=seconds)
+        member: dict[str, str] = await self.do_api_request("getChatMember", asked, read_timeout=seconds)
         return member.get("status", "")
 
     async def poll(self, offset: int | None, kinds: Sequence[str]) -> list[dict[str, Any]]:
         """`get_updates` without the parsing, in which one odd update would fail its whole batch."""
-        updates: list[dict[str, Any]] = await self._post(
+        updates: list[dict[str, Any]] = await self.do_api_request(
             "getUpdates",
             {"offset": offset, "timeout": _POLL_SECONDS, "allowed_updates": kinds},
             read_timeout=_POLL_SECONDS + _CONNECT_SECONDS,
@@ -149,25 +149,15 @@ def _proxy_for(url: URL) -> str | None:
     return proxy
 
 
-def _parse_api_url(text: str) -> URL:
-    try:
-        url = URL(text.rstrip("/"))
-    except ValueError:
-        url = URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise SetupError(
-            "REMEMBOT_TELEGRAM_API_URL is not a web address. Unset it, or start it with http(s)://."
-        )
-    return url
-
-
 @asynccontextmanager
 async def open_bot(token: str, api_url: str) -> AsyncIterator[Bot]:
     # This logger prints the token and whole messages at debug level.
     logging.getLogger("telegram.Bot").disabled = True
+    # `Bot` says why it prefers raw calls.
+    warnings.filterwarnings("ignore", ".*instead of 'Bot.do_api_request", PTBUserWarning)
     # `seconds_to_wait` takes either type.
     warnings.filterwarnings("ignore", ".*`retry_after`", PTBDeprecationWarning)
-    url = _parse_api_url(api_url)
+    url = URL(api_url)
     bot_id, _, secret = token.partition(":")
     if not (token.isascii() and bot_id.isdigit() and secret.replace("-", "").replace("_", "").isalnum()):
         raise SetupError(

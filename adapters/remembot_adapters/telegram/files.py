@@ -8,10 +8,9 @@ from urllib.parse import quote
 import aiohttp
 from telegram.error import BadRequest, TelegramError
 
-from remembot.contract import Attachment
-from remembot.errors import AttachmentGone, AttachmentTooLarge, PlatformUnavailable
-
-from .client import Bot
+from remembot.base.contract import Attachment
+from remembot.base.errors import AttachmentGone, AttachmentTooLarge, PlatformUnavailable
+from remembot_adapters.telegram.client import Bot
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +51,7 @@ async def _locate(bot: Bot, attachment: Attachment, limit: int) -> str:
 
 async def _save(body: aiohttp.StreamReader, to: Path, limit: int) -> None:
     with to.open("wb") as file:
-        try:
-            async for chunk in body.iter_any():
-                if file.tell() + len(chunk) > limit:
-                    raise AttachmentTooLarge(limit)
-                file.write(chunk)
-        except BaseException:
-            to.unlink()  # noqa: ASYNC240
-            raise
+        async for chunk in body.iter_any():
+            if file.tell() + len(chunk) > limit:
+                raise AttachmentTooLarge(limit)
+            file.write(chunk)

@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from telegram import MessageEntity
+from telegram import MessageEntity, User
 from telegram.constants import MessageLimit
 
-from remembot_adapters.splitting import cut, utf16_length
+from remembot_adapters.shared.splitting import cut, utf16_length
 
 CODE_KINDS = (MessageEntity.CODE, MessageEntity.PRE)
 
@@ -25,6 +26,7 @@ class Span:
     end: int
     url: str | None = None
     language: str | None = None
+    user: User | None = None
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,11 @@ class Formatted:
     def split(self) -> list["Formatted"]:
         parts = []
         start = 0
+        later, near = iter(self.spans), list[Span]()
         while start < len(self.text):
-            window = self._slice(start, start + MessageLimit.MAX_TEXT_LENGTH + 1)
+            near = [span for span in near if span.end > start]
+            near += islice(later, MessageLimit.MESSAGE_ENTITIES + 1 - len(near))
+            window = Formatted(self.text, tuple(near))._slice(start, start + MessageLimit.MAX_TEXT_LENGTH + 1)
             limit: int = MessageLimit.MAX_TEXT_LENGTH
             if len(window.spans) > MessageLimit.MESSAGE_ENTITIES:
                 first_ignored = window.spans[MessageLimit.MESSAGE_ENTITIES]
@@ -48,6 +53,12 @@ class Formatted:
                 parts.append(window._slice(len(words) - len(words.lstrip("\n")), len(words)))
             start += end
         return parts
+
+    def mentioning(self, user: User) -> "Formatted":
+        """By id, which needs no username."""
+        rest = self._insert([(0, f"{user.first_name} ")])
+        mention = Span(MessageEntity.TEXT_MENTION, 0, len(user.first_name), user=user)
+        return Formatted(rest.text, (mention, *rest.spans))
 
     def plainer(self) -> "Formatted":
         """First keeps only code, where an @ is harmless; then nothing. Addresses are written out."""
@@ -69,6 +80,7 @@ class Formatted:
                 utf16_length(safe.text[span.start : span.end]),
                 url=span.url,
                 language=span.language,
+                user=span.user,
             )
             for span in safe.spans
         ]

@@ -1,67 +1,62 @@
 """Markdown to text and entities. Whatever Telegram cannot show as formatting stays as text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import regex
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from telegram import MessageEntity
+from telegram.constants import MessageLimit
 
-from remembot.text import clean
-from remembot_adapters.splitting import lay_out_tables
+from remembot.base.text import clean
+from remembot_adapters.shared.markdown import parser, swollen, too_deep, without_unfinished_link
+from remembot_adapters.shared.tables import lay_out_tables
+from remembot_adapters.telegram.formatted import Formatted, Span
 
-from .formatted import Formatted, Span
-
-_MAX_NESTING = 20
+# A message holds 100 spans. Formatting may make a reply four messages, and one more for every thousand characters.
+_SPARE_SPANS = 4 * MessageLimit.MESSAGE_ENTITIES
+_CHARACTERS_A_SPAN = 10
+# Every message that holds some of a link's words repeats its address.
+_LONGEST_ADDRESS = 2048
 _MARKS = {"strong": MessageEntity.BOLD, "em": MessageEntity.ITALIC, "s": MessageEntity.STRIKETHROUGH}
 _WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?", re.IGNORECASE)
-_ADDRESS_WITH_SIGN = re.compile(r"(https?://[\w.-]+\.\w+/[!-?A-~]*@[!-~]*[\w/])", re.ASCII)
+_BARE_ADDRESS = re.compile(r"(https?://[\w.-]+\.\w+/(?:[!-~]*[\w/])?)", re.ASCII)
 _LANGUAGE = re.compile(r"[\w+#.-]{0,32}", re.ASCII)
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>")
-_PRODUCT = re.compile(r"(?<=[A-Za-z0-9])\*+(?=[A-Za-z0-9])")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
-_UNFINISHED_LINK = re.compile(r"\[([^\[\]]*)\]\([^)]*$")
 
 
-def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark's rule, except that `2*n + 3*m` keeps its stars and `**注意：**内容` is bold."""
-    start = state.pos
-    star_is_open = any(d.open and d.marker == ord("*") for d in state.delimiters[-1:])
-    if not silent and not star_is_open and (product := _PRODUCT.match(state.src, start)):
-        state.pending += product[0]
-        state.pos = product.end()
-        return True
-    if not emphasis.tokenize(state, silent):
+def _line_break_tag(state: StateInline, silent: bool) -> bool:
+    """Models write one in a table's cell. Being a rule, it leaves an escaped one alone."""
+    if not (tag := _LINE_BREAK_TAG.match(state.src, state.pos, state.posMax)):
         return False
-    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    if state.src[start] == "*" and _UNSPACED.search(before + after):
-        for delimiter in state.delimiters[start - state.pos :]:
-            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    if not silent:
+        state.push("hardbreak", "br", 0)
+    state.pos = tag.end()
     return True
 
 
-# HTML and link definitions are off because they would vanish: `List<String>`, `[1]: https://…`.
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING})
-_PARSER.enable("strikethrough").disable("reference").inline.ruler.at("emphasis", _emphasis)
+_PARSER = parser().enable("strikethrough")
+_PARSER.inline.ruler.before("autolink", "line_break_tag", _line_break_tag)
 
 
 def render(markdown: str) -> Formatted:
     markdown = clean(markdown)
     tokens = _PARSER.parse(lay_out_tables(markdown))
-    if any(token.level >= _MAX_NESTING - 1 for token in tokens):
-        return Formatted(markdown)  # The parser drops what lies deeper.
+    if too_deep(tokens):
+        return Formatted(markdown)
     rendered = _Writer().write(tokens)
-    return rendered if rendered.text.strip() else Formatted(markdown)
+    while len(rendered.spans) > _SPARE_SPANS + len(markdown) // _CHARACTERS_A_SPAN:
+        rendered = rendered.plainer()
+    return Formatted(markdown) if swollen(rendered.text, markdown) or not rendered.text.strip() else rendered
 
 
 def render_unfinished(markdown: str) -> Formatted:
     """Closes what the last line has opened, so that a preview shows no stray marks."""
     earlier, newline, line = markdown.rpartition("\n")
     if markdown.count("```") % 2 == 0 and "```" not in line:
-        line = _UNFINISHED_LINK.sub(r"\1", line)
+        line = without_unfinished_link(line)
         for mark in ("`", "**", "~~"):
             outside_code = line if mark == "`" else "".join(line.split("`")[::2])
             if outside_code.count(mark) % 2:
@@ -75,7 +70,8 @@ class _Writer:
         self._pieces: list[str] = []
         self._length = 0
         self._spans: list[Span] = []
-        self._marks: list[Span] = []
+        self._marks: dict[str, Span] = {}
+        self._depths = Counter[str]()
         self._link: Span | None = None
         self._quotes: list[int] = []
         self._list_depth = 0
@@ -99,7 +95,7 @@ class _Writer:
                 self._begin_block()
                 self._open(MessageEntity.BOLD)
             case "heading_close":
-                self._close()
+                self._close(MessageEntity.BOLD)
                 self._gap = "\n\n"
             case "fence" | "code_block":
                 self._begin_block(own_line=True)
@@ -158,14 +154,14 @@ class _Writer:
                 case _ if token.nesting > 0:
                     self._open(_MARKS[token.tag])
                 case _ if token.nesting < 0:
-                    self._close()
+                    self._close(_MARKS[token.tag])
 
     def _words(self, text: str) -> None:
         # Disarming the @ in a bare address would break Telegram's own link, so it gets one of ours.
-        for index, piece in enumerate(_ADDRESS_WITH_SIGN.split(_LINE_BREAK_TAG.sub("\n", text))):
+        for index, piece in enumerate(_BARE_ADDRESS.split(text)):
             start = self._length
             self._add(piece)
-            if index % 2 and not self._link:
+            if index % 2 and "@" in piece and len(piece) <= _LONGEST_ADDRESS and not self._link:
                 self._end(Span(MessageEntity.TEXT_LINK, start, start, url=piece))
 
     def _code(self, code: str) -> None:
@@ -174,11 +170,11 @@ class _Writer:
         if self._link:
             self._add(code)
             return
-        for mark in self._marks:
+        for mark in self._marks.values():
             self._end(mark)
         self._add(code)
         self._end(Span(MessageEntity.CODE, start, start))
-        self._marks = [replace(mark, start=self._length) for mark in self._marks]
+        self._marks = {kind: replace(mark, start=self._length) for kind, mark in self._marks.items()}
 
     def _image(self, token: Token) -> None:
         inside_link = self._link is not None
@@ -198,16 +194,20 @@ class _Writer:
             return
         if link.start == self._length:
             self._add(link.url)
-        if _WEB_ADDRESS.fullmatch(link.url):
+        if len(link.url) <= _LONGEST_ADDRESS and _WEB_ADDRESS.fullmatch(link.url):
             self._end(link)
         elif not link.url.endswith(self._pieces[-1]):
             self._add(f" ({link.url})")
 
     def _open(self, kind: str) -> None:
-        self._marks.append(Span(kind, self._length, self._length))
+        """Bold within bold is one span."""
+        self._depths[kind] += 1
+        self._marks.setdefault(kind, Span(kind, self._length, self._length))
 
-    def _close(self) -> None:
-        self._end(self._marks.pop())
+    def _close(self, kind: str) -> None:
+        self._depths[kind] -= 1
+        if not self._depths[kind]:
+            self._end(self._marks.pop(kind))
 
     def _end(self, span: Span) -> None:
         if self._length > span.start:

@@ -9,13 +9,12 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOpti
 from telegram.constants import ChatAction
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from remembot.contract import Button, File
-from remembot.errors import PlatformUnavailable, Undeliverable
-
-from .address import Address
-from .client import Bot, seconds_to_wait
-from .formatted import Formatted
-from .pacing import Pacer
+from remembot.base.contract import Button, File
+from remembot.base.errors import PlatformUnavailable, Undeliverable
+from remembot_adapters.telegram.address import Address
+from remembot_adapters.telegram.client import Bot, seconds_to_wait
+from remembot_adapters.telegram.formatted import Formatted
+from remembot_adapters.telegram.pacer import Pacer
 
 T = TypeVar("T")
 Buttons = Sequence[Sequence[Button]]
@@ -40,7 +39,7 @@ _CHAT_IS_SHUT = (
 _CANNOT_EDIT = ("message to edit", "can't be edited", "message_id_invalid")
 
 
-class Refused(Undeliverable):
+class MessageRefused(Undeliverable):
     """Telegram objects to what was sent, not to the chat. `reason` may quote the reply: never log it."""
 
     def __init__(self, reason: str) -> None:
@@ -57,7 +56,10 @@ class Moved(Undeliverable):
 class Messages:
     """One chat's messages. A `spare` call has had its turn already, and is not repeated after a 429."""
 
-    def __init__(self, bot: Bot, pacer: Pacer, address: Address) -> None:
+    def __init__(
+        self, bot: Bot, pacer: Pacer, address: Address, check: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._check = check
         self._bot = bot
         self._pacer = pacer
         self.address = address
@@ -102,7 +104,7 @@ class Messages:
         )
         try:
             await self._call(edit, spare=spare)
-        except Refused as refusal:
+        except MessageRefused as refusal:
             if any(words in refusal.reason for words in _CANNOT_EDIT):
                 return False
             if "not modified" not in refusal.reason:
@@ -147,6 +149,7 @@ class Messages:
         for _ in range(1 if spare else _MOST_PAUSES):
             if not spare:
                 await self._pacer.take(self.address.chat_id)
+            await self._check()
             try:
                 return await request()
             except RetryAfter as error:
@@ -159,7 +162,7 @@ class Messages:
                 reason = error.message.lower()
                 if shut := next((words for words in _CHAT_IS_SHUT if words in reason), None):
                     raise Undeliverable(f"Telegram takes no messages in this chat ({shut}).") from None
-                raise Refused(reason) from None
+                raise MessageRefused(reason) from None
             except TelegramError as error:
                 raise PlatformUnavailable(f"Telegram: {error.message}") from None
         raise PlatformUnavailable("Telegram keeps asking for a pause.")

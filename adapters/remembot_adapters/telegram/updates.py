@@ -10,17 +10,29 @@ import telegram
 from telegram import CallbackQuery, MaybeInaccessibleMessage, Message, MessageEntity, Update, User
 from telegram.constants import ChatID, ChatType
 
-from remembot.contract import Chat, Command, CommandInfo, Incoming, Person, Press, Quote, Text, parse_command
-from remembot.wording import Words
-
-from . import media
-from .address import Address, chat_key
+from remembot.base.contract import (
+    BARE_MENTION,
+    Chat,
+    Command,
+    CommandInfo,
+    Incoming,
+    Origin,
+    Person,
+    Press,
+    Quote,
+    Text,
+    parse_command,
+)
+from remembot.base.wording import Words
+from remembot_adapters.telegram import media, pastes
+from remembot_adapters.telegram.address import Address, chat_key
 
 _STOPPED = "stopped_message_generation"
-KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY, _STOPPED)
+KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY, Update.MY_CHAT_MEMBER, _STOPPED)
 
 _PSEUDO_USERS = (ChatID.ANONYMOUS_ADMIN, ChatID.FAKE_CHANNEL, ChatID.SERVICE_CHAT)
 _COMMAND_WITH_BOT = re.compile(r"(/\w+)@(\w+)(?=\s|$)", re.ASCII)
+_UTF_16 = ("utf-16-le", "surrogatepass")
 
 
 @dataclass(frozen=True)
@@ -34,15 +46,25 @@ class Move:
     new: str
 
 
-Event = Incoming | Edit | Move
+@dataclass(frozen=True)
+class Membership:
+    group: str
+    present: bool
 
 
-def translate(update: Update, me: User, commands: Mapping[str, CommandInfo]) -> Event | None:
+Event = Incoming | Edit | Move | Membership
+
+
+def translate(update: Update, me: User, account: int, commands: Mapping[str, CommandInfo]) -> Event | None:
     """None for whatever is not the bot's business."""
     if update.callback_query:
-        return _press(update.callback_query)
+        return _press(update.callback_query, account)
+    if change := update.my_chat_member:
+        member = change.new_chat_member
+        present = member.status not in (member.LEFT, member.BANNED) and getattr(member, "is_member", True)
+        return None if change.chat.type == ChatType.PRIVATE else Membership(chat_key(change.chat.id), present)
     if stopped := update.api_kwargs.get(_STOPPED):
-        return _stop(stopped, update.update_id)
+        return _stop(stopped, f"{account}/{update.update_id}")
     message = update.message or update.edited_message
     if message is None:
         return None
@@ -50,10 +72,12 @@ def translate(update: Update, me: User, commands: Mapping[str, CommandInfo]) -> 
         return Move(chat_key(message.chat_id), chat_key(message.migrate_to_chat_id))
     if message.migrate_from_chat_id:
         return Move(chat_key(message.migrate_from_chat_id), chat_key(message.chat_id))
+    if message.left_chat_member == me:
+        return Membership(chat_key(message.chat_id), False)
     author = _author(message)
     if author is None or _is_a_bot(message):
         return None
-    address = _address(message)
+    address = _address(message, account)
     content, ours = _content(message, address, me, commands)
     chat = _chat(address, message.chat)
     if not chat.private:
@@ -67,21 +91,24 @@ def translate(update: Update, me: User, commands: Mapping[str, CommandInfo]) -> 
     return incoming if ours else None
 
 
-def _press(query: CallbackQuery) -> Incoming | None:
+def _press(query: CallbackQuery, account: int) -> Incoming | None:
     if query.message is None or query.data is None:
         return None
-    address = replace(_address(query.message), pressed=query.message.message_id)
+    press = Press(query.data)
+    address = replace(
+        _address(query.message, account), pressed=None if press.apart else query.message.message_id
+    )
     return Incoming(
         _chat(address, query.message.chat),
         _person(query.from_user),
         f"press:{query.id}",
         datetime.now(UTC),
-        Press(query.data),
+        press,
         route=address.route,
     )
 
 
-def _stop(stopped: dict[str, Any], update_id: int) -> Incoming | None:
+def _stop(stopped: dict[str, Any], update_id: str) -> Incoming | None:
     """A draft's stop button. Drafts are private, so the chat says who pressed it."""
     chat = telegram.Chat.de_json(stopped["chat"])
     if chat.type != ChatType.PRIVATE:
@@ -91,11 +118,14 @@ def _stop(stopped: dict[str, Any], update_id: int) -> Incoming | None:
     return Incoming(_chat(address, chat), person, f"stop:{update_id}", datetime.now(UTC), Command("stop"))
 
 
-def _address(message: MaybeInaccessibleMessage) -> Address:
+def _address(message: MaybeInaccessibleMessage, account: int) -> Address:
     # A chain of replies has a thread id too, and Telegram refuses to be sent that one.
     topic = message.message_thread_id if isinstance(message, Message) and message.is_topic_message else None
     chat = message.chat
-    return Address(chat.id, topic, basic_group=chat.id if chat.type == ChatType.GROUP else None)
+    basic_group = chat.id if chat.type == ChatType.GROUP else None
+    return Address(
+        chat.id, topic, basic_group=basic_group, account=0 if chat.type == ChatType.SUPERGROUP else account
+    )
 
 
 def _chat(address: Address, chat: telegram.Chat) -> Chat:
@@ -132,22 +162,30 @@ def _content(
     """What was said, and whether the core should hear it: not a join, a pin or another bot's command."""
     private = message.chat.type == ChatType.PRIVATE
     say = Words(message.from_user.language_code if message.from_user else None)
-    text, mentioned = _without_mention(message, me)
-    forwarded = bool(message.forward_origin or message.via_bot)
+    text, mentioned = _as_read(message, me)
+    forwarded = _is_forwarded(message)
     replied = message.reply_to_message
     # In a topic, a message that answers nothing arrives as a reply to the topic's creation.
     if replied and (replied.forum_topic_created or replied.id == address.topic):
         replied = None
     quote = _quote(replied, address, me, say) if replied else _quote_from_elsewhere(message, address, me, say)
     if quote and message.quote:
-        quote = replace(quote, text=message.quote.text)
+        quote = (
+            replace(quote, selected=message.quote.text)
+            if replied
+            else replace(quote, text=message.quote.text)
+        )
+    id = address.message_id(message.id)
     said = Text(
-        text or media.described(message, say),
+        text or media.described(message, say) or BARE_MENTION * bool(mentioned and message.text),
         address.message_id(replied.id) if replied else None,
         forwarded,
-        media.attachments(message),
+        media.attachments(message, id),
         quote if quote and (quote.text or quote.attachments) else None,
         addressed=private or mentioned or bool(replied and replied.from_user == me),
+        parts={id: text} if message.media_group_id else {},
+        origin=_origin(message),
+        running_on=[id] if pastes.is_cut_at_the_limit(message.text) else (),
     )
 
     if not forwarded:
@@ -158,7 +196,7 @@ def _content(
         if command := parse_command(text):
             known = commands.get(command.name)
             pointed_at = quote.attachments if quote and known and known.takes_file else ()
-            command = replace(command, attachments=said.attachments or pointed_at)
+            command = replace(command, attachments=said.attachments or pointed_at, quote=said.quote)
             return command, private or mentioned or known is not None
 
     return said, bool(said.text or mentioned or message.effective_attachment)
@@ -166,26 +204,41 @@ def _content(
 
 def _quote(replied: Message, address: Address, me: User, say: Words) -> Quote:
     author = None if replied.from_user == me else _author(replied) or _speaking_chat(replied.chat)
-    text = _written(replied) or media.described(replied, say)
-    return Quote(address.message_id(replied.id), author, replied.date, text, media.attachments(replied))
+    text = _as_read(replied)[0] or media.described(replied, say)
+    id = address.message_id(replied.id)
+    files = media.attachments(replied, id)
+    return Quote(id, author, replied.date, text, files, _is_forwarded(replied), _origin(replied))
+
+
+def _is_forwarded(message: Message) -> bool:
+    return bool(message.forward_origin or message.via_bot)
+
+
+def _origin(message: Message) -> Origin | None:
+    if not (origin := message.forward_origin):
+        return None
+    name, signature = _first_author(origin).name, getattr(origin, "author_signature", None)
+    return Origin(f"{name} ({signature})" if signature else name, origin.date)
+
+
+def _first_author(origin: telegram.MessageOrigin) -> Person:
+    match origin:
+        case telegram.MessageOriginUser(sender_user=user):
+            return _person(user)
+        case telegram.MessageOriginChat(sender_chat=chat) | telegram.MessageOriginChannel(chat=chat):
+            return _speaking_chat(chat)
+    return Person("telegram:0", getattr(origin, "sender_user_name", "?"), anonymous=True)
 
 
 def _quote_from_elsewhere(message: Message, address: Address, me: User, say: Words) -> Quote | None:
     """A reply to a message in another chat or topic. Its words come only as `message.quote`."""
     if not (source := message.external_reply):
         return None
-    author: Person | None
-    match source.origin:
-        case telegram.MessageOriginUser(sender_user=user):
-            author = None if user == me else _person(user)
-        case telegram.MessageOriginChat(sender_chat=chat) | telegram.MessageOriginChannel(chat=chat):
-            author = _speaking_chat(chat)
-        case hidden:
-            author = Person("telegram:0", getattr(hidden, "sender_user_name", "?"), anonymous=True)
+    author = None if getattr(source.origin, "sender_user", None) == me else _first_author(source.origin)
     # Another chat's number would name some unrelated message here.
     here = source.message_id if source.chat == message.chat else None
     id = address.message_id(here) if here else f"elsewhere:{address.message_id(message.id)}"
-    return Quote(id, author, source.origin.date, media.described(source, say), media.attachments(source))
+    return Quote(id, author, source.origin.date, media.described(source, say), media.attachments(source, id))
 
 
 def _written(message: Message) -> str:
@@ -196,23 +249,29 @@ def _is_me(username: str, me: User) -> bool:
     return username.lower() == (me.username or "").lower()
 
 
-def _without_mention(message: Message, me: User) -> tuple[str, bool]:
-    text = _written(message)
-    mentioned = False
-    for entity in sorted(message.entities or message.caption_entities, key=lambda e: -e.offset):
-        if entity.type not in (MessageEntity.MENTION, MessageEntity.TEXT_MENTION):
-            continue
-        # Offsets count UTF-16 units. PTB's `parse_entity` raises on a lone surrogate.
-        units = text.encode("utf-16-le", "surrogatepass")
+def _as_read(message: Message, me: User | None = None) -> tuple[str, bool]:
+    """Its words, with the address behind linked text and without any mention of `me`, and whether there was one."""
+    # Offsets count UTF-16 units. PTB's `parse_entity` raises on a lone surrogate.
+    units, mentioned = _written(message).encode(*_UTF_16), False
+    entities = message.entities or message.caption_entities
+    for entity in sorted(entities, key=lambda entity: -entity.offset - entity.length):
         start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-        before, name, after = (
-            piece.decode("utf-16-le", "surrogatepass")
-            for piece in (units[:start], units[start:end], units[end:])
+        before, covered, after = (
+            piece.decode(*_UTF_16) for piece in (units[:start], units[start:end], units[end:])
         )
-        if entity.user == me if entity.user else _is_me(name.removeprefix("@"), me):
+        if entity.url and entity.url.removesuffix("/") != covered.strip().removesuffix("/"):
+            label = covered.rstrip()
+            units = f"{before}{label} ({entity.url}){covered[len(label) :]}{after}".encode(*_UTF_16)
+        elif me and _mentions(entity, covered, me):
             mentioned = True
-            text = before.removesuffix(" ") + after if before else after.lstrip(",:，： ")
-    return text.strip(), mentioned
+            units = (before.removesuffix(" ") + after if before else after.lstrip(",:，： ")).encode(*_UTF_16)
+    return units.decode(*_UTF_16).strip(), mentioned
+
+
+def _mentions(entity: MessageEntity, covered: str, me: User) -> bool:
+    return entity.user == me or (
+        entity.type == MessageEntity.MENTION and _is_me(covered.removeprefix("@"), me)
+    )
 
 
 def _rich_text(node: object) -> str:
@@ -226,6 +285,8 @@ def _rich_text(node: object) -> str:
             return "\n".join(map(_rich_text, lines))
         case {"cells": list(rows)}:
             return "\n".join(" | ".join(map(_rich_text, row)) for row in rows)
+        case {"text": text, "url": str(url)} if _rich_text(text) != url:
+            return f"{_rich_text(text)} ({url})"
         case {"text": text} | {"expression": text} | {"alternative_text": text} | {"caption": text}:
             return _rich_text(text)
     return ""

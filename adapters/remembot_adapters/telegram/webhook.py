@@ -5,22 +5,23 @@ import hmac
 import json
 import logging
 import time
+from collections import defaultdict
 from http import HTTPStatus
 from typing import Any
 from weakref import WeakValueDictionary
 
 from aiohttp import web
+from pydantic import TypeAdapter
 from telegram.error import BadRequest, InvalidToken, RetryAfter, TelegramError
 from yarl import URL
 
-from remembot.contract import Peers
-from remembot.errors import SetupError
-from remembot.health import Pulse
-
-from . import albums
-from .client import REJECTED_TOKEN, Bot, back_off, seconds_to_wait
-from .receiving import Receiver
-from .updates import KINDS
+from remembot.base.contract import Incoming, Intake, Peers
+from remembot.base.errors import SetupError
+from remembot.base.health import Pulse
+from remembot_adapters.telegram import albums, pastes
+from remembot_adapters.telegram.client import REJECTED_TOKEN, Bot, back_off, seconds_to_wait
+from remembot_adapters.telegram.receiver import Receiver
+from remembot_adapters.telegram.updates import KINDS
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +32,17 @@ _STORE_SECONDS = 20
 _SWEEP_SECONDS = 0.5
 _CHECK_SECONDS = 60
 _STUCK_SECONDS = 90
+_INCOMING = TypeAdapter(Incoming)
 
 
 class Inbox:
     """Telegram sends a chat's next update only after the last one's 200, and to any process.
 
-    So an album's files wait in the database, until something else comes in that chat or it falls quiet.
+    So an album's files and a paste's pieces wait in the database, masked, until something else comes in that chat or it falls quiet.
     """
 
-    def __init__(self, receiver: Receiver, peers: Peers) -> None:
+    def __init__(self, receiver: Receiver, intake: Intake, peers: Peers) -> None:
+        self._intake = intake
         self._receiver = receiver
         self._peers = peers
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -47,24 +50,48 @@ class Inbox:
     async def store(self, update: albums.Raw) -> None:
         chat = str(albums.chat_of(update))
         async with self._lock(chat):
-            if albums.album_of(update):
-                await self._peers.keep_piece(chat, update["update_id"], json.dumps(update))
+            held, text = await self._held(chat), pastes.piece_of(update)
+            whole = _paste_of(text, update["update_id"], held) if text else albums.album_of(update)
+            event = self._receiver.read(update) if whole else None
+            if isinstance(event, Incoming) and (member := await self._intake.screen(event)):
+                piece = {"update_id": update["update_id"], "album": whole, "paste": text}
+                piece |= _INCOMING.dump_python(member, mode="json")
+                await self._peers.keep_piece(chat, update["update_id"], member.author.key, json.dumps(piece))
+                if text and not text.may_go_on:
+                    await self._release(chat, await self._held(chat))
             else:
-                await self._release(chat)
+                await self._release(chat, held)
                 await self._receiver.take([[update]])
 
     async def release_albums(self, quiet_seconds: float) -> None:
         for chat in await self._peers.chats_with_pieces(quiet_seconds):
             async with self._lock(chat):
-                await self._release(chat)
+                await self._release(chat, await self._held(chat))
 
-    async def _release(self, chat: str) -> None:
-        if updates := [json.loads(piece) for piece in await self._peers.pieces(chat)]:
-            await self._receiver.take(albums.grouped(updates))
-            await self._peers.drop_pieces(chat, [update["update_id"] for update in updates])
+    async def _held(self, chat: str) -> list[albums.Raw]:
+        return [json.loads(piece) for piece in await self._peers.pieces(chat)]
+
+    async def _release(self, chat: str, pieces: list[albums.Raw]) -> None:
+        # One stored by an earlier release is the update itself.
+        await self._receiver.take(albums.grouped([piece for piece in pieces if "message" in piece]))
+        members = defaultdict(list)
+        for piece in pieces:
+            if "album" in piece:
+                members[piece["album"]].append(_INCOMING.validate_python(piece))
+        for album in members.values():
+            await self._receiver.take_event(albums.merge(album))
+        if pieces:
+            await self._peers.drop_pieces(chat, [piece["update_id"] for piece in pieces])
 
     def _lock(self, chat: str) -> asyncio.Lock:
         return self._locks.setdefault(chat, asyncio.Lock())
+
+
+def _paste_of(text: pastes.Piece, update_id: int, held: list[albums.Raw]) -> object:
+    """Stands where an album's id does. None for a text that is whole by itself."""
+    if held and (before := held[-1].get("paste")) and pastes.Piece(*before).goes_on_in(text):
+        return held[-1]["album"]
+    return f"paste {update_id}" if text.may_go_on else None
 
 
 class Webhook:

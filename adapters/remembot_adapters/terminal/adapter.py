@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
-from remembot.contract import (
+from remembot.base.contract import (
     Attachment,
     Button,
     Chat,
@@ -29,9 +29,9 @@ from remembot.contract import (
     Text,
     parse_command,
 )
-from remembot.errors import Undeliverable
-from remembot.text import clean
-from remembot.wording import Words
+from remembot.base.errors import Undeliverable
+from remembot.base.text import clean
+from remembot.base.wording import Words
 from remembot_adapters.terminal import files
 
 
@@ -93,9 +93,13 @@ class TerminalAdapter:
         self._awaited = line = uuid.uuid4().hex
         self._answered.clear()
         chat = Chat(self.lane, private=True)
-        incoming = Incoming(chat, self._person, line, datetime.now(UTC), content, route={"line": line})
+        incoming = Incoming(
+            chat, self._person, line, datetime.now(UTC), content, pending=True, route={"line": line}
+        )
         if (notice := await intake.accept(incoming)) is None:
             await self._answered.wait()
+            while await intake.owes_reply(chat.key):  # noqa: ASYNC110 (the queue sets no event)
+                await asyncio.sleep(0.05)
         else:
             self._print(notice)
 
@@ -113,6 +117,9 @@ class TerminalAdapter:
 
     async def download(self, attachment: Attachment, to: Path, limit: int) -> None:
         await asyncio.to_thread(files.copy, attachment, to, limit)
+
+    def link(self, chat: Chat, id: str) -> None:
+        """Its messages have no address."""
 
     def show(self, reply: Reply) -> None:
         self._buttons = [button for row in reply.buttons for button in row]

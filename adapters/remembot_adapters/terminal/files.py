@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from remembot.contract import Attachment, Command, Text
-from remembot.errors import AttachmentGone, AttachmentTooLarge
+from remembot.base.contract import Attachment, Command, Text
+from remembot.base.errors import AttachmentGone, AttachmentTooLarge
 
 # Terminals quote a dropped file's path, or escape its spaces.
 _WORD = r"""("[^"]+"|'[^']+'|(?:\\.|\S)+)"""
@@ -54,7 +54,6 @@ def copy(attachment: Attachment, to: Path, limit: int) -> None:
         while output.tell() <= limit and (chunk := source.read(min(1 << 20, limit + 1 - output.tell()))):
             output.write(chunk)
     if to.stat().st_size > limit:
-        to.unlink()
         raise AttachmentTooLarge(limit)
 
 

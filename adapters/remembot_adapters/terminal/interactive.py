@@ -19,8 +19,8 @@ from rich.segment import SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
-from remembot.contract import CommandInfo
-from remembot.wording import Words
+from remembot.base.contract import CommandInfo
+from remembot.base.wording import Words
 from remembot_adapters.terminal.adapter import language
 from remembot_adapters.terminal.markup import harmless, parse
 

@@ -3,11 +3,12 @@
 import re
 import textwrap
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+from remembot_adapters.shared.markdown import parser, swollen, too_deep
+
+_PARSER = parser().enable(["strikethrough", "table"])
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -17,6 +18,8 @@ def harmless(text: str) -> str:
 
 def parse(markdown: str) -> list[Token]:
     tokens = _PARSER.parse(harmless(markdown))
+    if too_deep(tokens) or any(too_deep(token.children or ()) for token in tokens):
+        return [Token("code_block", "code", 0, content=harmless(markdown))]
     _tidy(tokens)
     return tokens
 
@@ -30,7 +33,8 @@ def _tidy(tokens: list[Token]) -> None:
 
 
 def plain_text(markdown: str) -> str:
-    return _plain(SyntaxTreeNode(parse(markdown)))
+    text = _plain(SyntaxTreeNode(parse(markdown)))
+    return harmless(markdown) if swollen(text, markdown) else text
 
 
 def _plain(node: SyntaxTreeNode) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 
-from remembot.contract import CommandInfo
+from remembot.base.contract import CommandInfo
 from remembot_adapters.terminal.markup import harmless, plain_text
 
 

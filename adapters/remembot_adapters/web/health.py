@@ -7,14 +7,16 @@ import psycopg
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from remembot import metrics
+from remembot.base import metrics
 from remembot.db.pool import Pool
-from remembot.monitor import Monitor
+from remembot.service.monitor import Monitor, health_metrics, installation_metrics
+from remembot.service.watch.gauges import status_metrics
+from remembot.service.watch.status import StatusReader
 
 _SCRAPE_SECONDS = 3
 
 
-def health_routes(monitor: Monitor, pool: Pool) -> list[web.RouteDef]:
+def health_routes(monitor: Monitor, pool: Pool, status: StatusReader) -> list[web.RouteDef]:
     scraping = asyncio.Lock()  # However many ask, they take one connection from the turns.
 
     def answer(ok: bool) -> web.Response:
@@ -29,11 +31,11 @@ def health_routes(monitor: Monitor, pool: Pool) -> list[web.RouteDef]:
         return answer(monitor.ready)
 
     async def scrape(_request: web.Request) -> web.Response:
-        registries = [metrics.PROCESS, metrics.health_metrics(monitor.parts())]
+        registries = [metrics.PROCESS, health_metrics(monitor.parts())]
         if monitor.database.ok:
             with suppress(psycopg.OperationalError, TimeoutError):
                 async with asyncio.timeout(_SCRAPE_SECONDS), scraping, pool.connection() as conn:
-                    registries.append(await metrics.installation_metrics(conn))
+                    registries += [await installation_metrics(conn), await status_metrics(conn, status)]
         body = b"".join(map(generate_latest, registries))
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 

@@ -1,10 +1,10 @@
 """How a prompt's tokens are shared out."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 # The instructions, the tools' descriptions and the headings.
-_FIXED_TOKENS = 700
+_FIXED_TOKENS = 800
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Budget:
     def within(cls, prompt_tokens: int) -> Self:
         spare = prompt_tokens - _FIXED_TOKENS - cls().total
         return cls(question=cls.question + spare) if spare > 0 else cls().scaled(1 + spare / cls().total)
+
+    def less(self, tokens: int) -> Self:
+        """Gives up what a large context has to spare, and then up to three quarters of the documents' share."""
+        spare = min(tokens, max(self.question - type(self).question, 0))
+        taken = min(tokens - spare, self.passages * 3 // 4)
+        return replace(self, question=self.question - spare, passages=self.passages - taken)
 
     def scaled(self, factor: float) -> Self:
         return type(self)(*(int(share * factor) for share in astuple(self)))

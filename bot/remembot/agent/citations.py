@@ -1,15 +1,14 @@
-"""Checks an answer's citations against the passages that the model was really given."""
+"""Checks what an answer points to, its citations and its links, against what the model was really given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
 
+from markdown_it.common.utils import unescapeAll
+
+from remembot.base.wording import Words
 from remembot.knowledge.documents import Passage
-from remembot.privacy.echoes import telling_words
-from remembot.search.terms import distinctive_words
-from remembot.text import inline
-from remembot.wording import Words
+from remembot.knowledge.names import locate
 
 _NUMBERS = r"\d{1,3}(?:\s*[,，]\s*\d{1,3})*"
 _CODE_OR_CITATION = re.compile(
@@ -17,14 +16,17 @@ _CODE_OR_CITATION = re.compile(
     re.DOTALL,
 )
 # The list of sources is ours to write: one by the model can name anything.
-_OWN_LIST = re.compile(
-    r"\n+[#*_ ]*(?:sources?|references?|来源|來源|参考资料|參考資料|出处)[*_ ]*(?:[:：][*_ ]*(?P<same_line>[^\n]{0,200}))?"
-    r"(?P<lines>(?:\n+ *(?:[-*]|\d+\.|\[\^?\d+\])[^\n]*)*)\s*\Z",
+_LIST_HEADING = re.compile(
+    r"[#*_ ]*+(?:sources?|references?|来源|來源|参考资料|參考資料|出处)[*_ ]*+(?:[:：][*_ ]*+.{0,200})?",
     re.IGNORECASE,
 )
-# An answer draws on a passage if that holds this share of its new words, or for a wordy one a few of them.
-_LEAST_SHARE = 0.4
-_ENOUGH_WORDS = 2
+_LIST_ITEM = re.compile(r" *(?:[-*]|\d+\.|\[\^?\d+\])")
+_ENDS_A_SENTENCE = re.compile(r"\.?(\s*$|\n|\[\d)|\. [A-Z]")
+_ADDRESS = re.compile(r"https?://[^\s<>\"\\]+", re.IGNORECASE)
+_AFTER_AN_ADDRESS = ".,;:!?'*_)]。，；：！？）"
+# What follows a link's words. Brackets in an address nest once, as in Wikipedia's.
+_TARGET = re.compile(r"\]\((?=[\s>]*+(<[^\n<>]{0,500}+>?|(?:[^\s()]|\([^\s()]{0,200}\)){0,500}+)(\))?)")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]{0,30}:/|www\.|mailto:|tel:|//", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class Cited:
     sources: dict[int, Passage]
 
 
-def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> Cited:
-    """Passages are numbered from 1. If none is cited, the one that the answer plainly draws on is named."""
+def check_citations(answer: str, passages: Sequence[Passage]) -> Cited:
+    """Passages are numbered from 1. Only those that the model cited are sources."""
     sources: dict[int, Passage] = {}
 
     def is_citation(found: re.Match[str]) -> bool:
@@ -44,10 +46,10 @@ def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> 
         if found["code"]:
             return False
         numbers = [int(number) for number in re.findall(r"\d+", found[0])]
-        before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() :]
+        before = found.string[found.start() - 1 : found.start()]
         if found[0][0] == "[" and re.match(r"\w", before, re.ASCII):
             return all(1 <= n <= len(passages) for n in numbers) and bool(
-                re.match(r"\.?(\s*$|\n|\[\d)|\. [A-Z]", after)
+                _ENDS_A_SENTENCE.match(found.string, found.end())
             )
         if passages and len(numbers) == 1:
             return 1 <= numbers[0] <= 99
@@ -60,27 +62,28 @@ def check_citations(answer: str, question: str, passages: Sequence[Passage]) -> 
         sources.update({n: passages[n - 1] for n in numbers})
         return "".join(f" \\[{n}\\]" for n in numbers)
 
-    if (own_list := _OWN_LIST.search(answer)) and re.search(
-        r"\[\^?\d+\]" + r"|\w\.\w{2,4}\b" * bool(passages), own_list[0]
-    ):
-        _CODE_OR_CITATION.sub(verified, own_list[0])
-        answer = answer[: own_list.start()]
+    body, own_list = _part_from_own_list(answer)
+    if re.search(r"\[\^?\d+\]" + r"|\w\.\w{2,4}\b" * bool(passages), own_list):
+        _CODE_OR_CITATION.sub(verified, own_list)
+        answer = body
     shown = _CODE_OR_CITATION.sub(verified, answer)
     plain = _CODE_OR_CITATION.sub(lambda found: "" if is_citation(found) else found[0], answer)
     if not plain.strip():  # it was nothing but a number in brackets, so that was no citation
         return Cited(answer, answer, {})
-    return Cited(shown, plain, dict(sorted(sources.items())) or _drawn_on(plain, question, passages))
+    return Cited(shown, plain, dict(sorted(sources.items())))
 
 
-def _drawn_on(answer: str, question: str, passages: Sequence[Passage]) -> dict[int, Passage]:
-    words = telling_words(answer) - distinctive_words(question)
-    shared = [len(words & distinctive_words(passage.text)) for passage in passages]
-    if not words or max(shared, default=0) < min(
-        _LEAST_SHARE * len(words), max(_ENOUGH_WORDS, len(words) / 6)
-    ):
-        return {}
-    best = shared.index(max(shared))
-    return {best + 1: passages[best]}
+def _part_from_own_list(answer: str) -> tuple[str, str]:
+    """The answer, and any list of sources that ends it."""
+    lines = answer.split("\n")
+    start = len(lines)
+    for number in reversed(range(1, len(lines))):
+        line = lines[number].rstrip()
+        if _LIST_HEADING.fullmatch(line):
+            start = number
+        if line and not _LIST_ITEM.match(line):
+            break
+    return "\n".join(lines[:start]).rstrip("\n"), "\n".join(lines[start:])
 
 
 def list_sources(say: Words, sources: dict[int, Passage]) -> str:
@@ -91,14 +94,22 @@ def list_sources(say: Words, sources: dict[int, Passage]) -> str:
     return "\n- ".join([say("sources.heading"), *(f"{marks}{place}" for place, marks in numbers.items())])
 
 
-def locate(say: Words, passage: Passage) -> str:
-    """Markdown naming the document and the place in it."""
-    name = inline(passage.source, 100)
-    if passage.url:
-        name = f"[{inline(passage.title, 100) or name}]({quote(passage.url, safe='%/:?#&=+,;@~!$*')})"
-    places = [
-        say(f"sources.{kind}", number=number)
-        for kind, number in (("page", passage.page), ("row", passage.row))
-        if number
-    ]
-    return ", ".join(filter(None, [name, inline(passage.section, 80), *places]))
+def written_out(markdown: str, inputs: Iterable[str]) -> str:
+    """Parts a link from its words, so that both show, unless one of the turn's inputs has that very address.
+
+    A click sends the address, and whatever the model put into it, to a stranger's server. Code is no exception, since platforms differ on what is code.
+    """
+    if "](" not in markdown:
+        return markdown
+    known = {_bare(address) for text in inputs for address in _ADDRESS.findall(text)}
+
+    def parted(found: re.Match[str]) -> str:
+        target = unescapeAll(found[1].removeprefix("<").removesuffix(">")).strip()
+        hidden = _SCHEME.match(target) and not (found[2] and _bare(target) in known)
+        return "] (" if hidden else found[0]
+
+    return _TARGET.sub(parted, markdown)
+
+
+def _bare(address: str) -> str:
+    return address.rstrip(_AFTER_AN_ADDRESS + "/")

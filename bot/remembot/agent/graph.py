@@ -5,15 +5,15 @@ import time
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
-from remembot import metrics
-from remembot.agent.answering import Answerer
-from remembot.agent.loading import MemoryLoader
-from remembot.agent.retrieval import Retriever
-from remembot.agent.saving import TurnSaver
+from remembot.agent.answer import Answerer
+from remembot.agent.load_memory import MemoryLoader
+from remembot.agent.retrieve import Retriever
+from remembot.agent.save_memory import TurnSaver
 from remembot.agent.state import State, Turn
-from remembot.contract import Reply
+from remembot.base import metrics
+from remembot.base.contract import Reply
 from remembot.memory.checkpoints import GuardedSaver, thread_config
-from remembot.usage.meter import Meter
+from remembot.people.meter import Meter
 
 
 class Agent:

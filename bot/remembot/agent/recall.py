@@ -5,23 +5,22 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 from remembot.agent.budget import Budget
+from remembot.base.text import estimate_tokens, fit_tokens
 from remembot.db.pool import Connection
 from remembot.knowledge.documents import Passage
 from remembot.knowledge.library import Library
+from remembot.knowledge.search.follow_ups import NO_THREAD, Thread
 from remembot.memory.search import FoundMemory, search_memories
-from remembot.people import Asker
-from remembot.privacy.audience import Audience
+from remembot.people.asker import Asker
+from remembot.people.audience import Audience
 from remembot.search.query import Query
-from remembot.text import estimate_tokens, fit_tokens
-from remembot.transcript.search import FoundMessage, search_messages
+from remembot.transcript.recall import FoundMessage, search_messages
 
 T = TypeVar("T")
 
 # A date, a name and quotation marks.
 _TOKENS_AROUND_A_LINE = 12
 _LONGEST_MESSAGE_TOKENS = 400
-# Keywords and an embedder both miss links that a model sees, such as pizza and dinner.
-_UNRELATED_FACTS = 10
 _STEERING_MEMORIES = 2
 
 
@@ -30,6 +29,8 @@ class Recalled:
     memories: list[FoundMemory] = field(default_factory=list)
     messages: list[FoundMessage] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    borrowed: list[Passage] = field(default_factory=list)
+    """Those of `messages` that are from the server's other chats, as they are cited."""
 
     @property
     def bears_on_the_question(self) -> bool:
@@ -38,10 +39,13 @@ class Recalled:
         )
 
     def within(self, budget: Budget) -> Self:
+        messages = _fit_messages(self.messages, budget.messages)
+        texts = {-found.message.id: found.message.text for found in messages}
         return replace(
             self,
             memories=_fit_memories(self.memories, budget.memories),
-            messages=_fit_messages(self.messages, budget.messages),
+            messages=messages,
+            borrowed=[replace(each, text=texts[each.id]) for each in self.borrowed if each.id in texts],
             passages=fit_passages(self.passages, budget.passages),
         )
 
@@ -50,8 +54,8 @@ async def recall_memories(conn: Connection, asker: Asker, query: Query, budget: 
     if not asker.remembered:
         return []
     found = await search_memories(conn, Audience.of(asker), query)
-    spare = [f for f in found if not (f.relevant or f.always or f.memory.is_summary)][:_UNRELATED_FACTS]
-    return _fit_memories([f for f in found if f.relevant or f.always] + spare, budget.memories)
+    # Keywords and an embedder both miss links that a model sees, such as pizza and dinner.
+    return _fit_memories([f for f in found if f.relevant or not f.memory.is_summary], budget.memories)
 
 
 async def recall_messages(
@@ -65,6 +69,7 @@ async def recall_messages(
 ) -> list[FoundMessage]:
     if not asker.memory_on:
         return []
+    query = replace(query, calendar=asker.calendar)
     found = await search_messages(conn, Audience.of(asker), query, before=before, skip=skip)
     return _fit_messages(found, budget.messages)
 
@@ -75,12 +80,16 @@ async def recall_passages(
     query: Query,
     budget: Budget,
     memories: Sequence[FoundMemory],
-    earlier: Sequence[str] = (),
+    thread: Thread = NO_THREAD,
 ) -> list[Passage]:
-    """The memories that bear on the question steer the search, and so does what was asked just before."""
-    steering = [found.memory.text for found in memories if found.relevant and not found.memory.is_summary]
+    """The memories that bear on the question steer the search."""
+    steering = [
+        found.memory.text
+        for found in memories
+        if found.relevant and not (found.memory.is_summary or found.until)
+    ]
     found = await library.search(
-        Audience.of(asker), query, context=[*steering[:_STEERING_MEMORIES], *earlier]
+        Audience.of(asker), query, context=steering[:_STEERING_MEMORIES], thread=thread
     )
     return fit_passages([f.passage for f in found], budget.passages)
 
@@ -98,15 +107,21 @@ def fit_passages(passages: list[Passage], tokens: int) -> list[Passage]:
 
 
 def _fit_memories(found: list[FoundMemory], tokens: int) -> list[FoundMemory]:
-    """The standing ones claim up to half the room first. The order stays best first."""
+    """The order stays best first. Health claims its room first, then the other standing ones up to half."""
 
     def text(item: FoundMemory) -> str:
         return item.memory.text
 
     longest = tokens // 2 - _TOKENS_AROUND_A_LINE
     found = [replace(f, memory=replace(f.memory, text=fit_tokens(f.memory.text, longest))) for f in found]
-    standing = _fitting((f for f in found if f.always), text, tokens // 2)
-    kept = {f.memory.id for f in _fitting(standing + [f for f in found if f not in standing], text, tokens)}
+    standing = sorted((f for f in found if f.always), key=lambda f: -f.memory.importance)
+    health = [f for f in standing if f.memory.note.vital]
+    first = health + _fitting((f for f in standing if f not in health), text, tokens // 2)
+    profile = [f for f in found if not (f.memory.is_summary or f.until)]
+    if len(_fitting(profile, text, tokens)) == len(profile):
+        first = profile
+    rest = sorted((f for f in found if f not in first), key=lambda f: not (f.relevant or f.until))
+    kept = {f.memory.id for f in _fitting(first + rest, text, tokens)}
     return [f for f in found if f.memory.id in kept]
 
 

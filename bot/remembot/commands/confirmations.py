@@ -1,14 +1,15 @@
 """A command that waits for /yes. A person has at most one in each chat."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from remembot.commands.buttons import button
-from remembot.commands.definition import Call
-from remembot.contract import Reply
+from remembot.base.contract import Reply
+from remembot.commands.definition import Call, button
 from remembot.db.pool import Connection, fetch
+from remembot.people.asker import Asker
 
 MINUTES = 10
+LASTING = timedelta(minutes=MINUTES)
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,23 @@ class Pending:
 async def ask(call: Call, command: str, question: str) -> Reply:
     """On /yes, the command's `confirmed` handler gets this call's argument."""
     asker, say = call.asker, call.say
-    await take(call.conn, asker.person_id, asker.chat_id)
-    await call.conn.execute(
-        "insert into confirmations values (%s, %s, %s, %s, %s, %s, now() + make_interval(mins => %s))",
-        [asker.person_id, asker.chat_id, call.request_id, command, call.argument, call.sent_at, MINUTES],
+    await hold(
+        call.conn,
+        asker,
+        call.request_id,
+        Pending(command, call.argument, call.sent_at),
+        LASTING,
     )
     buttons = [button(asker, say(f"confirm.{answer}"), answer, call.request_id) for answer in ("yes", "no")]
     return Reply(f"{question}\n\n{say('confirm.how')}", [buttons])
+
+
+async def hold(conn: Connection, asker: Asker, id: int, pending: Pending, lasting: timedelta) -> None:
+    await take(conn, asker.person_id, asker.chat_id)
+    await conn.execute(
+        "insert into confirmations values (%s, %s, %s, %s, %s, %s, now() + %s)",
+        [asker.person_id, asker.chat_id, id, pending.command, pending.argument, pending.sent_at, lasting],
+    )
 
 
 async def take(conn: Connection, person_id: int, chat_id: int, id: int | None = None) -> Pending | None:

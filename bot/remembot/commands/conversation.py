@@ -1,12 +1,13 @@
 """Commands about the conversation itself."""
 
 from remembot.commands.definition import Call, Definition, Who
-from remembot.db.pool import fetch_rows
+from remembot.db.pool import fetch_rows, fetch_value
+from remembot.erase.departure import drop_transient
+from remembot.erase.erase import withdraw_answer
+from remembot.jobs.requests import become_turn, set_attachments
 from remembot.memory.checkpoints import drop_checkpoints
 from remembot.memory.window import start_afresh
-from remembot.privacy import selection
-from remembot.privacy.erase import erase
-from remembot.work.requests import become_turn
+from remembot.transcript.pictures import pictures_of
 
 
 async def start(call: Call) -> str:
@@ -15,15 +16,16 @@ async def start(call: Call) -> str:
 
 async def new(call: Call) -> str:
     await start_afresh(call.conn, call.asker.chat_id, after=call.request_id, since=call.sent_at)
+    await drop_transient(call.conn, call.asker.chat_id, before=call.request_id)
     return call.say("new.done")
 
 
 async def retry(call: Call) -> str | None:
-    """Erases the answer to the person's last message here, and becomes a request to answer it again."""
+    """Removes the answer to the person's last message here, and becomes a request to answer it again."""
     rows = await fetch_rows(
         call.conn,
         """
-        select m.id, reply.id from messages m join chats c on c.id = m.chat_id left join messages reply on reply.answers = m.id
+        select m.id from messages m join chats c on c.id = m.chat_id left join messages reply on reply.answers = m.id
         where m.chat_id = %s and m.author_id = %s and m.id > c.fresh_after and m.id < %s
         and (reply.id is not null or m.transient or m.waiting_since is not null or m.segment_id is not null)
         order by m.sent_at desc, m.id desc limit 1
@@ -32,13 +34,16 @@ async def retry(call: Call) -> str | None:
     )
     if not rows:
         return call.say("retry.nothing")
-    question_id, reply_id = rows[0]
-    if reply_id:
-        old = await selection.by_messages(call.conn, call.asker.accounts, [reply_id])
-        await erase(call.conn, old, before=call.request_id)
+    await answer_again(call, rows[0][0])
+    return None
+
+
+async def answer_again(call: Call, question_id: int) -> None:
+    if reply_id := await fetch_value(call.conn, "select id from messages where answers = %s", [question_id]):
+        await withdraw_answer(call.conn, call.asker.chat_id, reply_id)
     await drop_checkpoints(call.conn, [call.asker.chat_id])
     await become_turn(call.conn, call.request_id, question_id)
-    return None
+    await set_attachments(call.conn, call.request_id, await pictures_of(call.conn, question_id))
 
 
 async def ask_without_a_question(call: Call) -> str:

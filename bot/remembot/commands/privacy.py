@@ -1,48 +1,66 @@
-"""/privacy and /memory."""
+"""/privacy."""
 
+import math
+from datetime import timedelta
 from urllib.parse import urlsplit
 
+from remembot.base.settings import Settings
+from remembot.base.text import inline
 from remembot.commands.definition import Call, Definition, Who
-from remembot.privacy.guard import invalidate_people
-from remembot.settings import Settings
-from remembot.transcript.messages import make_transient
+from remembot.db.backup.schedule import BackupPlan, last_seen
 
 
-class PrivacyCommands:
-    def __init__(self, settings: Settings) -> None:
-        self._processors = _outside_hosts(settings)
-        self._days = settings.transcript_days
+async def privacy(call: Call) -> str:
+    days = call.services.settings.transcript_days
+    say, hosts = call.say, ", ".join(f"`{host}`" for host in _outside_hosts(call.services.settings))
+    processors = say("privacy.processed_by", hosts=hosts) if hosts else say("privacy.processed_here")
+    if call.services.settings.speech_model:
+        processors += f"\n- {say('voice.privacy')}"
+    text = say(
+        "privacy.text",
+        retention=say("privacy.kept_for_days", days=days) if days else say("privacy.kept_for_ever"),
+        processors=processors,
+        backups=await _backups(call),
+    )
+    return "\n\n".join(filter(None, [text, _outside_services(call)]))
 
-    @property
-    def definitions(self) -> list[Definition]:
-        return [
-            Definition("memory", switch_memory, Who.ANYONE_KNOWN, argument="state", needs_identity=True),
-            Definition("privacy", self.privacy, Who.ANYONE_KNOWN),
-        ]
 
-    async def privacy(self, call: Call) -> str:
-        say, hosts = call.say, ", ".join(f"`{host}`" for host in self._processors)
-        return say(
-            "privacy.text",
-            retention=say("privacy.kept_for_days", days=f"{self._days:g}")
-            if self._days
-            else say("privacy.kept_for_ever"),
-            processors=say("privacy.processed_by", hosts=hosts) if hosts else say("privacy.processed_here"),
+def _outside_services(call: Call) -> str:
+    say, outside, lines = call.say, call.services.outside, []
+    if outside.pages:
+        lines.append(say("outside.privacy.links"))
+    if outside.search:
+        lines.append(say("outside.privacy.search", host=f"`{outside.search.host}`"))
+    for server in outside.servers:
+        name = inline(server.entry.name)
+        lines.append(
+            say("outside.privacy.remote_tools", name=name, host=f"`{server.host}`")
+            if server.host
+            else say("outside.privacy.local_tools", name=name)
         )
+    return "\n- ".join([say("outside.privacy.heading"), *lines, say("outside.privacy.rule")]) if lines else ""
 
 
-async def switch_memory(call: Call) -> str:
-    state = call.argument.casefold()
-    if state not in ("on", "off"):
-        return call.say("memory.is_on" if call.asker.memory_on else "memory.is_off")
-    accounts = await invalidate_people(call.conn, call.asker.accounts)  # so no extraction under way commits
-    await call.conn.execute("update people set memory_on = %s where id = any(%s)", [state == "on", accounts])
-    if state == "off":
-        await make_transient(call.conn, accounts, after=call.request_id)
-    return call.say(f"memory.turned_{state}")
+async def _backups(call: Call) -> str:
+    plan, newest = BackupPlan.of(call.services.settings), (await last_seen(call.conn)).newest_at
+    if plan is None:
+        return call.say("privacy.no_backups")
+    days = math.ceil(plan.retention / timedelta(days=1))
+    promise = call.say("privacy.backups_for_days", days=days)
+    if newest and plan.periods_since(newest) >= max(plan.keep, 2):  # the newest is never deleted
+        return f"{promise} {call.say('privacy.backups_behind', date=call.asker.calendar.write_day(newest))}"
+    return promise
 
 
 def _outside_hosts(settings: Settings) -> list[str]:
     usual = settings.openai_url or ("https://api.openai.com" if settings.openai_key else None)
-    hosts = {urlsplit(url).hostname for url in (usual, settings.fallback_url, settings.embedder) if url}
+    speech = settings.speech_model or ""
+    if speech.startswith("openai:"):
+        speech = settings.openai_url or "https://api.openai.com"
+    hosts = {
+        urlsplit(url).hostname for url in (usual, settings.fallback_url, settings.embedder, speech) if url
+    }
     return sorted(host for host in hosts if host and host not in ("localhost", "127.0.0.1", "::1"))
+
+
+DEFINITIONS = [Definition("privacy", privacy, Who.ANYONE_KNOWN)]

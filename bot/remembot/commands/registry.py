@@ -1,29 +1,58 @@
 """Finds a command, checks who may use it, and runs it exactly once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from remembot.commands import confirmations
-from remembot.commands.definition import Call, Definition, Errand, Slow, Who
-from remembot.contract import Command, CommandInfo, Outlet, Reply, Sender
+from remembot.base.contract import Command, CommandInfo, Outlet, Reply, Sender
+from remembot.base.text import as_number
+from remembot.base.wording import catalogues
+from remembot.commands import (
+    allow,
+    catchup,
+    channel,
+    confirmations,
+    conversation,
+    docs,
+    export,
+    forget,
+    gaps,
+    language,
+    learn,
+    link,
+    memories,
+    memory,
+    offer,
+    outside,
+    privacy,
+    remember,
+    remind,
+    reminders,
+    timezone,
+    usage,
+    why,
+)
+from remembot.commands.definition import Call, Definition, Errand, Instant, Services, Slow, Who
 from remembot.db.pool import Connection, Pool, patiently
-from remembot.people import Asker, load_asker
-from remembot.privacy.access import Access
-from remembot.text import as_number
-from remembot.wording import catalogues
-from remembot.work.requests import Request, store_reply
+from remembot.jobs.requests import Request, complete, store_reply
+from remembot.people.asker import Asker, load_asker
+
+# In the order of /help.
+_MODULES = (remember, offer, memories, forget, remind, reminders, conversation, catchup, learn, docs, gaps, why, export, memory, timezone, language, privacy, link, usage, channel, allow, outside)  # fmt: skip
 
 
 class Commands:
-    def __init__(self, pool: Pool, access: Access, definitions: Iterable[Definition]) -> None:
+    def __init__(self, pool: Pool, services: Services, *more: Definition) -> None:
+        """`more` are those whose work belongs to a higher layer."""
         self._pool = pool
-        self._access = access
+        self._access = services.access
+        self.services = services
+        definitions = [d for module in _MODULES for d in module.DEFINITIONS]
         own = [
             Definition("help", self._help),
             Definition("yes", self._yes, Who.ANYONE_KNOWN),
             Definition("no", self._no, Who.ANYONE_KNOWN),
         ]
-        self._definitions = {definition.name: definition for definition in (*definitions, *own)}
+        self._definitions = {definition.name: definition for definition in (*definitions, *more, *own)}
 
     def listed(self) -> list[CommandInfo]:
         return [
@@ -35,6 +64,7 @@ class Commands:
                 d.personal,
                 bool(d.suggest),
                 d.takes_file,
+                d.reads_the_server,
             )
             for d in self._definitions.values()
             if d.listed
@@ -46,27 +76,55 @@ class Commands:
     async def suggest(self, conn: Connection, asker: Asker, command: Command) -> Sequence[tuple[str, str]]:
         definition = self._definitions.get(command.name)
         return (
-            await definition.suggest(conn, asker, command.argument)
+            await definition.suggest(self.services, conn, asker, command.argument)
             if definition and definition.suggest
             else []
         )
+
+    def takes_reply(self, name: str) -> bool:
+        return name in self._definitions and self._definitions[name].takes_reply
+
+    def instant(self, name: str) -> Instant | None:
+        run = self._definitions.get(name, _UNKNOWN).run
+        return run if isinstance(run, Instant) else None
 
     def is_slow(self, name: str) -> bool:
         return name in self._definitions and isinstance(self._definitions[name].run, Slow)
 
     async def run(self, request: Request, command: Command, sender: Sender, outlet: Outlet) -> Reply | None:
-        """Returns the stored reply, or None if the request has become a turn."""
+        """Returns the stored reply, or None if the request has become a turn or needs none."""
         definition = self._definitions.get(command.name, _UNKNOWN)
         async with self._pool.connection() as conn, conn.transaction():
             call = await self._begin(conn, request, command)
             if refusal := await self._refusal(definition, call):
                 return await _stored(conn, request, refusal)
-            if not isinstance(definition.run, Slow):
-                result = await definition.run(call)
+            assert not isinstance(definition.run, Instant)
+            result = definition.run if isinstance(definition.run, Slow) else await definition.run(call)
+            if not isinstance(result, Slow):
                 return await _stored(conn, request, result) if result else None
-        errand = Errand(call.asker, command.argument, request.id, request.attachments, sender, outlet.update)
-        outcome = await definition.run.run(errand)
-        return await patiently(self._pool, lambda conn: _stored(conn, request, outcome))
+        errand = Errand(
+            self.services,
+            call.asker,
+            command.argument,
+            request.id,
+            request.attachments,
+            sender,
+            outlet.update,
+            request.sent_at,
+            request.ephemeral,
+            request.author_name,
+            request.readable,
+        )
+        outcome = await result.run(errand)
+
+        async def finish(conn: Connection) -> Reply | None:
+            async with conn.transaction():
+                if (last := await outcome(conn) if callable(outcome) else outcome) is not None:
+                    return await _stored(conn, request, last)
+                await complete(conn, request.id, ())
+                return None
+
+        return await patiently(self._pool, finish)
 
     async def _begin(self, conn: Connection, request: Request, command: Command) -> Call:
         # Holds off an erase of this person's data, so what the command reads is still there when it commits.
@@ -77,6 +135,7 @@ class Commands:
         asker = replace(asker, open=asker.open and request.asker.open)
         manages = asker.private or request.admin or await self._access.is_owner(conn, asker.person_key)
         return Call(
+            self.services,
             conn,
             asker,
             command.argument,
@@ -110,7 +169,7 @@ class Commands:
         ]
         return "\n".join([call.say("help.heading"), "", *lines])
 
-    async def _yes(self, call: Call) -> Reply | str | None:
+    async def _yes(self, call: Call) -> Reply | str | Slow | None:
         pending = await _take(call)
         if pending and (confirmed := self._definitions[pending.command].confirmed):
             return await confirmed(replace(call, argument=pending.argument, sent_at=pending.sent_at))
@@ -145,4 +204,4 @@ async def _take(call: Call) -> confirmations.Pending | None:
 
 def _descriptions(name: str) -> dict[str, str]:
     key = f"commands.{name}"
-    return {language: words[key] for language, words in catalogues().items() if key in words}
+    return {tag: words[key] for tag, words in catalogues().items() if key in words}

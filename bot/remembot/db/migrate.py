@@ -10,8 +10,8 @@ import psycopg
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.store.postgres.aio import AsyncPostgresStore
 
+from remembot.base.errors import SetupError
 from remembot.db.pool import Connection, connect, fetch_column, fetch_value
-from remembot.errors import SetupError
 
 _LOCK = 0x72656D656D  # any number that other users of the database are unlikely to pick
 

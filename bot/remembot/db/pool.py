@@ -14,7 +14,7 @@ from psycopg.adapt import Dumper
 from psycopg.rows import TupleRow, class_row
 from psycopg_pool import AsyncConnectionPool
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,24 @@ Connection = psycopg.AsyncConnection[TupleRow]
 Pool = AsyncConnectionPool[Connection]
 Params = Mapping[str, Any] | Sequence[Any]
 T = TypeVar("T")
+
+USUAL_ZONE = "coalesce(current_setting('remembot.zone', true), 'UTC')"
+
+_FILES_MISSING = "files of PostgreSQL or pgvector are missing on its server and must be installed again"
+
+# With these a server logs no statement, parameter or row when something fails. Most take a superuser, or GRANT SET.
+DISCREET_LOGGING = {
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
+    "log_parameter_max_length": "0",
+    "log_parameter_max_length_on_error": "0",
+}
+SILENCING = "do $$ begin {} end $$".format(
+    " ".join(
+        f"begin set {name} = {value}; exception when insufficient_privilege then null; end;"
+        for name, value in DISCREET_LOGGING.items()
+    )
+)
 
 
 class _HalfvecDumper(Dumper):
@@ -40,7 +58,7 @@ async def _configure(conn: Connection) -> None:
     # Planning afresh for each set of values costs more than running most of our statements.
     # The timeout frees the rows of a frozen process that is no worker, and so is watched by nobody.
     await conn.execute(
-        "set enable_seqscan = off; set jit = off; set timezone = 'UTC';"
+        f"{SILENCING}; set enable_seqscan = off; set jit = off; set timezone = 'UTC';"
         " set plan_cache_mode = force_generic_plan; set idle_in_transaction_session_timeout = '2min'"
     )
 
@@ -48,12 +66,16 @@ async def _configure(conn: Connection) -> None:
 async def connect(url: str) -> Connection:
     """One connection outside the pool, with failures put in the operator's terms."""
     try:
-        return await psycopg.AsyncConnection.connect(url, autocommit=True, connect_timeout=10)
+        conn = await psycopg.AsyncConnection.connect(url, autocommit=True, connect_timeout=10)
+        await conn.execute(SILENCING)
+        return conn
     except psycopg.ProgrammingError:
         # libpq's message would quote the string, password and all.
         raise SetupError(
             "REMEMBOT_DATABASE_URL is not a connection string. Write it as postgresql://user:password@host/database."
         ) from None
+    except psycopg.errors.UndefinedFile:
+        raise SetupError(f"Cannot use the database: {_FILES_MISSING}.") from None
     except psycopg.OperationalError as error:
         cause = " ".join(str(error).splitlines()[0].rpartition("failed:")[2].split())
         raise SetupError(
@@ -63,13 +85,19 @@ async def connect(url: str) -> Connection:
 
 
 @asynccontextmanager
-async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
+async def open_pool(url: str, size: int, zone: str = "UTC") -> AsyncIterator[Pool]:
+    """Queries have `zone` as `USUAL_ZONE`."""
+
+    async def configure(conn: Connection) -> None:
+        await _configure(conn)
+        await conn.execute("select set_config('remembot.zone', %s, false)", [zone])
+
     pool: Pool = AsyncConnectionPool(
         url,
         min_size=1,
         max_size=size,
         open=False,
-        configure=_configure,
+        configure=configure,
         # An attempt backs off without bound, so give it up early and let the next caller start afresh.
         reconnect_timeout=5,
         timeout=10,
@@ -109,7 +137,8 @@ class Patience:
         """Raises the error again unless it is a passing one."""
         if not is_passing(error) or self._pool.closed:
             raise error
-        log.warning("The database is unavailable (%s); trying again", type(error).__name__)
+        cause = _FILES_MISSING if isinstance(error, psycopg.errors.UndefinedFile) else type(error).__name__
+        log.warning("The database is unavailable (%s); trying again", cause)
         await asyncio.sleep(self._pause)
         self._pause = min(self._pause * 2, 2)
         await drop_if_read_only(self._pool, error)

@@ -20,9 +20,11 @@ _PARAMETER = re.compile(r"%\((\w+)\)s")
 
 class Step(NamedTuple):
     sql: str
-    """One or more `name as (…)`, which may read those of the steps before."""
+    """One or more `name as (…)`."""
     params: Mapping[str, Any]
     """For its `%(name)s`. Other steps may use the same names."""
+    gives: str = ""
+    """The name of its result. A step that reads another is handed it, and so knows no name but its own."""
 
 
 async def run_steps(conn: Connection, *steps: Step, select: str = "") -> list[TupleRow]:

@@ -1,8 +1,8 @@
 """What reading a document gives, and how it can be steered or refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from remembot.wording import Words
+from remembot.base.wording import Words
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,21 @@ class Chunk:
     page: int | None = None
     row: int | None = None
     """The first table row or record that it holds, numbered as an editor would."""
+    anchor: str = ""
+    """The nearest place at or above it that a link can name."""
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A part of a file that gave no text, or none that is sure. `reason` is a whole key of the catalogues."""
+
+    reason: str
+    values: dict[str, str | int] = field(default_factory=dict)
+    within: str = ""
+    """The attachment that it is, or is in."""
+
+    def explain(self, say: Words) -> str:
+        return ": ".join(filter(None, [self.within, say(self.reason, **self.values)]))
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,7 @@ class ReadOptions:
     chunk_overlap: int = 200
 
 
-class Refused(Exception):
+class DocumentRefused(Exception):
     """A document that cannot be taken. `reason` is a key under `[refused]` in the catalogues."""
 
     def __init__(self, reason: str, **values: str | int) -> None:

@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
-from remembot.knowledge.adding import BATCH, Added, Addition, Chunks, Hook
+from remembot.knowledge.addition import BATCH, Added, Addition, Chunks, Hook
 from remembot.knowledge.documents import PASSAGES, Home, Source
-from remembot.knowledge.search import FoundPassage, PassageSearch
-from remembot.knowledge.vectors import OUTDATED_TABLES, PassageVectors, Placed, drop_outdated_tables
+from remembot.knowledge.search.follow_ups import NO_THREAD, Thread
+from remembot.knowledge.search.passages import FoundPassage, PassageSearch
+from remembot.knowledge.search.vectors import OUTDATED_TABLES, PassageVectors, Placed, drop_outdated_tables
 from remembot.knowledge.versions import searched_text
-from remembot.privacy.audience import Audience
+from remembot.people.audience import Audience
 from remembot.search.query import Query
 from remembot.search.vectors import Vectors, unembedded
 
@@ -51,14 +52,15 @@ class Library:
         query: Query,
         *,
         context: Sequence[str] = (),
+        thread: Thread = NO_THREAD,
         documents: Collection[int] | None = None,
         limit: int = 8,
     ) -> list[FoundPassage]:
-        """Best first. `context` steers, the most telling text first: memories, or the previous question.
+        """Best first. `context` steers, the most telling text first. `thread` is what a follow-up goes on from.
 
         Unrelated passages are left out, unless `documents` says where to look.
         """
-        return await self._search.find(audience, query, context, documents, limit)
+        return await self._search.find(audience, query, context, thread, documents, limit)
 
     async def vectors_missing(self, conn: Connection) -> bool:
         query = f"select exists ({unembedded(_SHOWN, 'true', 1)}) or exists ({OUTDATED_TABLES})"

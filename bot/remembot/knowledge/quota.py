@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from remembot.db.pool import Connection, fetch_rows
-from remembot.knowledge.chunks import Refused
+from remembot.knowledge.chunks import DocumentRefused
 from remembot.knowledge.documents import Home
 
 
@@ -40,8 +40,8 @@ class Room:
 
     def check(self, passages: int) -> None:
         if self.quota and passages > self.passages:
-            raise Refused(
-                self.quota.refusal, documents=f"{self.quota.documents:,}", passages=f"{self.quota.passages:,}"
+            raise DocumentRefused(
+                self.quota.refusal, documents=self.quota.documents, passages=self.quota.passages
             )
 
 
@@ -50,13 +50,13 @@ async def room_in(conn: Connection, home: Home, replacing: Collection[int]) -> R
         return Room()
     query = "select private, coalesce(server, parent, key) from chats where id = %s"
     if not (chats := await fetch_rows(conn, query, [home.chat_id])):
-        raise Refused("removed_meanwhile")
+        raise DocumentRefused("removed_meanwhile")
     private, place = chats[0]
     personal = home.person_id is not None and (private or home.message_id is not None)
     quota, counted = (PERSON, _OF_PERSON) if personal else (PLACE, _OF_PLACE)
     ((documents, passages),) = await fetch_rows(
         conn,
-        f"select count(*), coalesce(sum(passages), 0) from documents d where {counted} and d.id <> all(%(replacing)s)",
+        f"select count(*), coalesce(sum(passages), 0) from documents d where {counted} and passages > 0 and d.id <> all(%(replacing)s)",
         {"person_id": home.person_id, "place": place, "replacing": list(replacing)},
     )
     return Room(quota, quota.passages - passages if documents < quota.documents else 0)

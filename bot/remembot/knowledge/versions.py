@@ -8,10 +8,10 @@ from typing import Self
 from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, fetch_column, fetch_rows, fetch_value
-from remembot.knowledge.chunks import Chunk, Refused
+from remembot.knowledge.chunks import Chunk, DocumentRefused, Unread
 from remembot.knowledge.documents import Home, Source
-from remembot.knowledge.meaning import is_english
-from remembot.knowledge.vectors import Placed
+from remembot.knowledge.search.similarity import is_english
+from remembot.knowledge.search.vectors import Placed
 
 _SHELVING = 0x7368656C66
 _EXTENSION = re.compile(r"\.\w{1,8}$")
@@ -40,7 +40,8 @@ class Draft:
         ((id, shelf),) = await fetch_rows(
             conn,
             f"""
-            insert into document_versions (message_id) values (%(message_id)s) returning id, coalesce((
+            insert into document_versions (message_id, request_id) values (%(message_id)s, %(request_id)s)
+            returning id, coalesce((
                 select shelf from documents where {in_chat} and open = %(open)s
                     and person_id is not distinct from %(person_id)s and message_id is not distinct from %(message_id)s
                 limit 1
@@ -57,20 +58,32 @@ class Draft:
         ids = await fetch_column(
             conn, "select nextval('passages_id_seq') from generate_series(1, %s) order by 1", [len(chunks)]
         )
-        columns = 'id, version_id, shelf, embedder_id, english, page, "row", section, text, terms'
+        columns = 'id, version_id, shelf, embedder_id, english, page, "row", section, text, anchor, terms'
         async with conn.cursor().copy(f"copy passages ({columns}) from stdin (format binary)") as copy:
-            copy.set_types(["int8", "int8", "int8", "int4", "bool", "int4", "int4", "text", "text", "int4[]"])
+            copy.set_types(
+                ["int8", "int8", "int8", "int4", "bool", "int4", "int4", "text", "text", "text", "int4[]"]
+            )
             for id, chunk, held in zip(ids, chunks, terms, strict=True):
                 keys = (id, self.id, self.shelf, embedder_id, is_english(chunk.text))
-                await copy.write_row((*keys, chunk.page, chunk.row, chunk.section, chunk.text, held))
+                await copy.write_row(
+                    (*keys, chunk.page, chunk.row, chunk.section, chunk.text, chunk.anchor, held)
+                )
         return [Placed(id, self.shelf, self.id) for id in ids]
 
     async def publish(
-        self, conn: Connection, source: Source, title: str, passages: int, replacing: Sequence[int]
+        self,
+        conn: Connection,
+        source: Source,
+        title: str,
+        passages: int,
+        unread: Sequence[Unread],
+        replacing: Sequence[int],
     ) -> tuple[int, list[int]]:
         """Returns the document's id, and the versions to `discard` after the commit."""
         values = vars(source) | vars(self.home) | {"shelf": self.shelf, "title": title, "passages": passages}
+        del values["request_id"]
         values["options"] = Jsonb(asdict(source.options))
+        values |= {"unread": Jsonb([asdict(part) for part in unread]), "outdated": False}
         columns, given = ", ".join(values), ", ".join(f"%({column})s" for column in values)
         if replacing:
             write = f"update documents set ({columns}, added_at, checked_at) = ({given}, now(), now()) where id = %(id)s"
@@ -79,14 +92,17 @@ class Draft:
         id = await fetch_value(conn, f"{write} returning id", values | {"id": min(replacing, default=None)})
         retired = await fetch_column(
             conn,
-            "update document_versions set document_id = null, written_at = '-infinity' where document_id = any(%s) returning id",
-            [list(replacing)],
+            """
+            update document_versions set document_id = null, request_id = %s, written_at = '-infinity'
+            where document_id = any(%s) returning id
+            """,
+            [self.home.request_id, list(replacing)],
         )
         # Two chats that were merged may each have had one of this origin.
         await conn.execute("delete from documents where id = any(%s) and id <> %s", [list(replacing), id])
-        show = "update document_versions set document_id = %s where id = %s returning true"
+        show = "update document_versions set document_id = %s, request_id = null where id = %s returning true"
         if id is None or not await fetch_value(conn, show, [id, self.id]):
-            raise Refused("removed_meanwhile")
+            raise DocumentRefused("removed_meanwhile")
         return id, retired
 
 

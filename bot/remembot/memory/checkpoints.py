@@ -13,17 +13,16 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.postgres.base import BasePostgresSaver
-from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
 from remembot.db.pool import Connection, Pool, fetch_column
 from remembot.db.steps import Step, run_steps
-from remembot.people import Asker
-from remembot.privacy.guard import ErasedMeanwhile, checking_for_erases
+from remembot.people.asker import Asker
+from remembot.people.guard import ErasedMeanwhile, checking_for_erases
 
 # It does not wait for the disk: a checkpoint lost in a crash is topped up from the transcript.
 _REPLACE = """
-    allowed as (select set_config('synchronous_commit', 'off', true) from unerased),
+    allowed as (select set_config('synchronous_commit', 'off', true) from {guard}),
     blobs as (
         select * from unnest(%(channels)s::text[], %(versions)s::text[], %(types)s::text[], %(blobs)s::bytea[])
             as b (channel, version, type, blob)
@@ -47,15 +46,6 @@ def thread_config(asker: Asker) -> RunnableConfig:
     return {"configurable": {"thread_id": asker.chat_key, "asker": asker}}
 
 
-class _Reader(AsyncPostgresSaver):
-    async def _load_checkpoint_tuple(self, value: DictRow) -> CheckpointTuple:
-        """The stock one goes to another thread to decode pending writes, of which we keep none."""
-        checkpoint = value["checkpoint"]
-        checkpoint["channel_values"] |= self._load_blobs(value["channel_values"])
-        address = {key: value[key] for key in ("thread_id", "checkpoint_ns", "checkpoint_id")}
-        return CheckpointTuple({"configurable": address}, checkpoint, value["metadata"], None, [])
-
-
 class GuardedSaver(BasePostgresSaver):
     """Reads through a stock saver built for each call, since a shared one lets one chat through at a time."""
 
@@ -65,7 +55,7 @@ class GuardedSaver(BasePostgresSaver):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         async with self._pool.connection() as conn:
-            return await _Reader(cast(Any, conn), serde=self.serde).aget_tuple(config)
+            return await AsyncPostgresSaver(cast(Any, conn), serde=self.serde).aget_tuple(config)
 
     async def aput(
         self,
@@ -96,9 +86,9 @@ class GuardedSaver(BasePostgresSaver):
             },
         }
         async with self._pool.connection() as conn:
-            if not await run_steps(
-                conn, checking_for_erases(asker), Step(_REPLACE, params), select="from unerased"
-            ):
+            guard = checking_for_erases(asker)
+            replacing = Step(_REPLACE.format(guard=guard.gives), params)
+            if not await run_steps(conn, guard, replacing, select=f"from {guard.gives}"):
                 raise ErasedMeanwhile
         return {
             "configurable": {

@@ -5,18 +5,22 @@ import re
 from dataclasses import dataclass, replace
 
 from remembot.db.pool import Pool, fetch_column, fetch_rows
-from remembot.memory import records
-from remembot.memory.extraction import Findings, extract, summarise
-from remembot.memory.keeping import keep
-from remembot.memory.reconciling import Reconciler
+from remembot.memory import offers, records
+from remembot.memory.extraction import Findings, extract
+from remembot.memory.grounding import Statement
+from remembot.memory.reconciler import Reconciler
 from remembot.memory.records import Note, Origin
+from remembot.memory.repeats import keep
+from remembot.memory.summaries import summarise
 from remembot.models.chat import ChatModel
 from remembot.models.errors import ModelError
-from remembot.people import Asker, load_asker
-from remembot.privacy.guard import ErasedMeanwhile, ensure_unerased
+from remembot.people.asker import Asker, load_asker
+from remembot.people.audience import in_use
+from remembot.people.guard import ErasedMeanwhile, ensure_unerased
 from remembot.search.vectors import Vectors
 from remembot.transcript import segments
 from remembot.transcript.messages import Message
+from remembot.transcript.questions import questions_before
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +45,12 @@ class Consolidator:
         async with self._pool.connection() as conn:
             chats = await fetch_column(
                 conn,
-                "select chat_id from messages where waiting_since is not null"
-                " union select chat_id from segments where due_at is not null",
+                f"""
+                select chat_id from (
+                    select chat_id from messages where waiting_since is not null
+                    union select chat_id from segments where due_at is not null
+                ) due where {in_use("chat_id")}
+                """,
             )
         results = [await self.consolidate(chat_id, only_due=False) for chat_id in chats]
         async with self._pool.connection() as conn:
@@ -87,7 +95,7 @@ class Consolidator:
                 continue
 
     async def _step(self, segment_id: int) -> bool:
-        """Does one person's part, or last of all the chat's summary. False when nothing was left."""
+        """Does one person's part, or the chat's summary. False when nothing was left."""
         async with self._pool.connection() as conn:
             if not (segment := await segments.load(conn, segment_id)):
                 return False
@@ -105,13 +113,16 @@ class Consolidator:
             # The counters are read before the text, so an erase that misses this text cannot go unnoticed.
             asker = await load_asker(conn, (waiting or authors)[0], segment.chat_id)
             messages = await segments.messages_of(conn, segment_id)
-        if waiting:
+        # A group's summary says whose part is worth a call. Once it has failed, nobody's facts wait for it.
+        if waiting and (len(waiting) == 1 or segment.summary is not None or segment.failures):
             await self._learn(segment_id, asker, messages)
-        else:
-            summary = await summarise(self._model, messages)
-            async with self._pool.connection() as conn, conn.transaction():
-                await ensure_unerased(conn, asker)
-                await segments.set_summary(conn, segment_id, summary)
+            return True
+        summary = await summarise(self._model, messages)
+        async with self._pool.connection() as conn, conn.transaction():
+            await ensure_unerased(conn, asker)
+            await segments.set_summary(conn, segment_id, summary.text)
+            for person_id in summary.impersonal.intersection(waiting).difference(segment.extracted):
+                await segments.mark_person_done(conn, segment_id, person_id)
         return True
 
     async def _learn(self, segment_id: int, asker: Asker, messages: list[Message]) -> None:
@@ -123,12 +134,16 @@ class Consolidator:
                 " where message_id = any(%s) and f.requested",
                 [[m.id for m in own]],
             )
+            questions = await questions_before(conn, asker, own)
         for message_id, fact in kept_on_request:
             own = [replace(m, text=_without_sentence(m.text, fact)) if m.id == message_id else m for m in own]
         own = [m for m in own if m.text]
-        findings = await extract(self._model, own) if own and asker.remembered else Findings("", [])
+        findings = Findings("", [])
+        if own and asker.remembered:
+            statements = [Statement(m, m.text, questions.get(m.id, "")) for m in own]
+            findings = await extract(self._model, statements, asker.calendar)
         summary_vector = await self._vectors.for_storing(findings.summary) if findings.summary else None
-        vectors = [await self._vectors.for_storing(note.text) for note, _ in findings.facts]
+        vectors = [await self._vectors.for_storing(note.text) for note, _ in findings.notes]
         async with self._pool.connection() as conn, conn.transaction():
             await ensure_unerased(conn, asker)
             segment = await segments.load(conn, segment_id, lock=True)
@@ -140,13 +155,16 @@ class Consolidator:
                     conn, asker, Note(findings.summary, "summary", importance=2), origin, summary_vector
                 )
             if asker.person_id not in segment.extracted:
-                for (note, sources), vector in zip(findings.facts, vectors, strict=True):
+                for (note, sources), vector in zip(findings.notes, vectors, strict=True):
                     origin = Origin(
                         sources[-1].sent_at, all(m.open for m in sources), [m.id for m in sources]
                     )
-                    await keep(conn, asker, note, origin, vector)
+                    if note.sensitive:
+                        await offers.add(conn, asker, note, sources[-1].id)
+                    else:
+                        await keep(conn, asker, note, origin, vector)
             await segments.mark_person_done(conn, segment_id, asker.person_id)
-        if findings.facts:
+        if findings.notes:
             await self.reconciler.reconcile(asker.person_id)
 
 

@@ -1,7 +1,7 @@
 """Reading and writing memories. Their content is in LangGraph's store, under the person's namespace."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, cast
 
@@ -9,14 +9,17 @@ from langgraph.store.base import PutOp
 from langgraph.store.postgres.aio import AsyncPostgresStore
 
 from remembot.db.pool import Connection, fetch, fetch_column, fetch_rows, fetch_value
-from remembot.people import Asker
-from remembot.privacy.audience import Audience
+from remembot.people.asker import Asker
+from remembot.people.audience import Audience
 from remembot.search.query import int_array
 from remembot.search.terms import index_terms
 from remembot.search.vectors import Embedding, embedding_params
 
 Reach = Literal["here", "private", "everywhere"]
 Kind = Literal["identity", "preference", "constraint", "decision", "follow-up", "event", "fact", "summary"]
+Topic = Literal[
+    "personal", "people", "pets", "home", "work", "food", "interests", "travel", "answers", "health", "money", "other"
+]  # fmt: skip
 
 LONGEST_FACT = 2000
 
@@ -40,6 +43,16 @@ class Note:
         """Whether it bears on every answer, as a name or an allergy does."""
         return self.kind in ("identity", "preference", "constraint") and self.importance >= 4
 
+    @property
+    def vital(self) -> bool:
+        """As an allergy is."""
+        return self.topic == "health" and self.standing
+
+    @property
+    def sensitive(self) -> bool:
+        """Kept only on request."""
+        return self.topic in ("health", "money")
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -50,6 +63,8 @@ class Origin:
     messages: Sequence[int] = ()
     segment_id: int | None = None
     command_id: str | None = None
+    quoted_person: int | None = None
+    """Whose words they are, if not its owner's."""
 
 
 @dataclass(frozen=True)
@@ -111,11 +126,12 @@ async def add(
         """
         insert into memories (
             id, namespace, key, person_id, chat_id, learned_open, learned_at, reach, segment_id, command_id,
-            importance, standing, requested, terms, embedder_id, vector, said_at, reconcile_at
+            importance, standing, requested, terms, embedder_id, vector, said_at, quoted_person, reconcile_at
         ) values (
             %(id)s, %(namespace)s, %(key)s, %(person)s, %(chat)s, %(open)s, %(at)s, %(reach)s, %(segment_id)s,
             %(command_id)s, %(importance)s, %(standing)s, %(requested)s, %(terms)s::integer[], %(embedder)s,
-            %(vector)s::halfvec, %(at)s, case when %(segment_id)s::bigint is null then now() end
+            %(vector)s::halfvec, %(at)s, %(quoted_person)s,
+            case when coalesce(%(segment_id)s::bigint, %(quoted_person)s::bigint) is null then now() end
         )
         """,
         vars(note)
@@ -143,6 +159,12 @@ async def add_sources(conn: Connection, id: int, message_ids: Sequence[int]) -> 
     )
 
 
+async def drop_source(conn: Connection, id: int, message_id: int) -> None:
+    await conn.execute(
+        "delete from memory_sources where memory_id = %s and message_id = %s", [id, message_id]
+    )
+
+
 async def reclassify(conn: Connection, id: int, note: Note) -> None:
     """Changes everything about a note but its text."""
     rows = await fetch_rows(
@@ -159,6 +181,21 @@ async def reclassify(conn: Connection, id: int, note: Note) -> None:
         )
 
 
+async def reword(conn: Connection, id: int, text: str) -> None:
+    """It keeps its reach, sources and id. Whether it still corrects another fact is judged afresh."""
+    rows = await fetch_rows(
+        conn,
+        """
+        update memories f set terms = %s::integer[], embedder_id = 0, vector = null, reconcile_at = now() from store s
+        where f.id = %s and (s.prefix, s.key) = (f.namespace, f.key) returning f.namespace, f.key, s.value
+        """,
+        [int_array(index_terms(text)), id],
+    )
+    for prefix, key, value in rows:
+        await _write(conn, [PutOp(tuple(prefix.split(".")), key, value | {"text": text, "date": ""})])
+    await conn.execute("update memories set superseded_by = null where superseded_by = %s", [id])
+
+
 async def mark_said(conn: Connection, id: int, at: datetime) -> None:
     """Saying a thing again counts as a use."""
     await conn.execute(
@@ -170,6 +207,14 @@ async def mark_said(conn: Connection, id: int, at: datetime) -> None:
 async def redirect(conn: Connection, old: int, new: int) -> None:
     """What `old` superseded, `new` now does."""
     await conn.execute("update memories set superseded_by = %s where superseded_by = %s", [new, old])
+
+
+async def restore(conn: Connection, id: int, at: datetime) -> None:
+    """Its owner says that it still holds, which counts as asking for it."""
+    await conn.execute("update memories set superseded_by = null, reconcile_at = null where id = %s", [id])
+    await mark_said(conn, id, at)
+    for memory in await load(conn, [id]):
+        await reclassify(conn, id, replace(memory.note, requested=True))
 
 
 async def set_reach(conn: Connection, id: int, reach: Reach) -> None:
@@ -219,7 +264,16 @@ async def current(conn: Connection, audience: Audience) -> list[Memory]:
     return await fetch(conn, Memory, query, audience.params)
 
 
+async def history(conn: Connection, audience: Audience) -> list[Memory]:
+    """What later facts have replaced, newest first."""
+    query = f"""
+        select {MEMORY_COLUMNS} from {MEMORIES} where {audience.past_memories("f")} order by f.learned_at desc, f.id desc
+    """
+    return await fetch(conn, Memory, query, audience.params)
+
+
 async def everything(conn: Connection, accounts: list[int]) -> list[Memory]:
-    """Earlier versions included."""
-    query = f"select {MEMORY_COLUMNS} from {MEMORIES} where f.person_id = any(%s) order by f.id"
-    return await fetch(conn, Memory, query, [accounts])
+    """Earlier versions included, and messages of theirs that others have had kept."""
+    whose = "f.person_id = any(%(accounts)s) or f.quoted_person = any(%(accounts)s)"
+    query = f"select {MEMORY_COLUMNS} from {MEMORIES} where {whose} order by f.id"
+    return await fetch(conn, Memory, query, {"accounts": accounts})

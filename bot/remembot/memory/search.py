@@ -1,20 +1,23 @@
 """Finds a person's memories by meaning and by keyword."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
 from remembot.db.pool import Connection, fetch_rows
 from remembot.memory.records import MEMORIES, MEMORY_COLUMNS, Memory
-from remembot.privacy.audience import Audience
+from remembot.people.audience import Audience
+from remembot.search.bm25 import bm25, rarity, term_counts
 from remembot.search.query import Query
-from remembot.search.scoring import bm25, rarity, term_counts
 from remembot.search.vectors import similarity
 
-STANDING_IN_PROMPT = 8
+# About as many short facts as a prompt has room for.
+_PROFILE = 64
+_MOST_VITAL = 500
+_HISTORY = 3
 _CANDIDATES = 30
 _RELATED = 0.3
-_SAME_MEANING = 0.85
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,13 @@ class FoundMemory:
     similarity: float
     coverage: float
     """The share of the question's terms that it holds."""
-    always: bool
-    """One of the few that go into every prompt."""
+    until: datetime | None
+    """When a later fact replaced it."""
+
+    @property
+    def always(self) -> bool:
+        """It goes into every prompt, room permitting."""
+        return self.memory.standing and not self.until
 
     @property
     def relevant(self) -> bool:
@@ -32,50 +40,45 @@ class FoundMemory:
 
 
 async def search_memories(conn: Connection, audience: Audience, query: Query) -> list[FoundMemory]:
-    """Best first, with the standing ones among them wherever they rank."""
+    """Best first. The standing ones are among them wherever they rank, and so is all of a short profile."""
     rows = await fetch_rows(
         conn,
         f"""
-        with readable as materialized (
-            select id, standing, importance, learned_at, {similarity("f")} as similarity,
+        with held as materialized (
+            select id, standing, importance, learned_at, segment_id, superseded_by, {similarity("f")} as similarity,
                 case when terms && %(variants)s::integer[] then
                     (select count(distinct term) from unnest(terms) term where term = any(%(variants)s::integer[]))
-                else 0 end as shared
-            from memories f where {audience.current_memories("f")}
+                else 0 end as shared,
+                case when superseded_by is not null then {audience.replaced_at("f")} end as until
+            from memories f where {audience.memories("f")}
+        ), readable as (
+            select * from held where until is null
         ), candidates as (
-            (select id, true as always from readable where standing
-                order by importance desc, learned_at desc limit {STANDING_IN_PROMPT})
-            union (select id, false from readable order by similarity desc nulls last, id desc limit {_CANDIDATES})
-            union (select id, false from readable where shared > 0 order by shared desc, id desc limit {_CANDIDATES * 2})
+            (select id from readable where standing and importance = 5 order by learned_at desc limit {_MOST_VITAL})
+            union (select id from readable where segment_id is null
+                order by standing desc, importance desc, learned_at desc limit {_PROFILE})
+            union (select id from readable order by similarity desc nulls last, id desc limit {_CANDIDATES})
+            union (select id from readable where shared > 0 order by shared desc, id desc limit {_CANDIDATES * 2})
+            union (select past.id from held past left join readable now on now.id = past.superseded_by
+                where past.until is not null and (past.shared > 0 or now.shared > 0 or past.similarity >= {_RELATED})
+                order by past.shared desc, past.similarity desc nulls last, past.id desc limit {_HISTORY})
         )
-        select {MEMORY_COLUMNS}, f.terms, f.uses, coalesce({similarity("f")}, 0), always, (select count(*) from readable)
-        from {MEMORIES} join (select id, bool_or(always) as always from candidates group by id) chosen on chosen.id = f.id
+        select {MEMORY_COLUMNS}, f.terms, f.uses, coalesce(held.similarity, 0), until, (select count(*) from held)
+        from {MEMORIES} join candidates on candidates.id = f.id join held on held.id = f.id
         """,
         audience.params | query.params,
     )
     if not rows:
         return []
     memories = [Memory(*row[:-5]) for row in rows]
-    terms, uses, meaning, always, totals = zip(*(row[-5:] for row in rows), strict=True)
+    terms, uses, meaning, until, totals = zip(*(row[-5:] for row in rows), strict=True)
     counts = term_counts(query.terms, terms)
     weights = rarity(query.terms, np.count_nonzero(counts, axis=0), totals[0])
     keywords = bm25(counts, np.array([len(held) for held in terms]), weights)
     strength = np.array([memory.importance for memory in memories]) + np.log1p(uses)
     scores = np.array(meaning) + 0.6 * keywords / max(keywords.max(), 1) + 0.02 * strength
     coverage = np.count_nonzero(counts, axis=1) / max(len(query.terms), 1)
-    return [FoundMemory(memories[n], meaning[n], float(coverage[n]), always[n]) for n in np.argsort(-scores)]
-
-
-async def facts_meaning(conn: Connection, audience: Audience, query: Query) -> set[int]:
-    """The facts that clearly mean what the query says: they hold all its terms, or are a close paraphrase."""
-    # An embedder finds any two texts alike in a script that it cannot read, so there the terms must agree too.
-    least_coverage = 0 if query.text.isascii() else 0.5
-    return {
-        found.memory.id
-        for found in await search_memories(conn, audience, query)
-        if not found.memory.is_summary
-        and (found.coverage == 1 or (found.similarity >= _SAME_MEANING and found.coverage >= least_coverage))
-    }
+    return [FoundMemory(memories[n], meaning[n], float(coverage[n]), until[n]) for n in np.argsort(-scores)]
 
 
 async def mark_used(conn: Connection, ids: list[int]) -> None:

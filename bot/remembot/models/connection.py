@@ -1,4 +1,4 @@
-"""The HTTP side of an OpenAI-compatible server, for chat models and embedders alike."""
+"""The HTTP side of an OpenAI-compatible server, for every kind of model."""
 
 import json
 import ssl
@@ -12,7 +12,7 @@ import httpx2
 import openai
 from pydantic import SecretStr
 
-from remembot.models.failure import Failure, refusal
+from remembot.models.errors import Failure, refusal
 
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 6
@@ -37,7 +37,8 @@ def _certificates() -> ssl.SSLContext:
 
 def _base_url(url: str) -> str:
     """Forgives the two usual slips: the whole endpoint, or only the host."""
-    url = url.removesuffix("/chat/completions").removesuffix("/embeddings")
+    for endpoint in ("/chat/completions", "/embeddings", "/audio/transcriptions"):
+        url = url.removesuffix(endpoint)
     return url if urlsplit(url).path else f"{url}/v1"
 
 

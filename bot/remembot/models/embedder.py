@@ -11,10 +11,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from remembot.errors import SetupError
+from remembot.base.condition import Condition
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings, cache_dir
+from remembot.base.text import clean
 from remembot.models.errors import EmbedderError
-from remembot.settings import Settings, cache_dir
-from remembot.text import clean
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class Embedder:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self.name = backend.name
+        self.condition = Condition()
         prefixes = (pair for pattern, pair in _PREFIXES.items() if re.search(pattern, self.name.lower()))
         self._query_prefix, self._document_prefix = next(prefixes, ("", ""))
         self.symmetric = backend.symmetric and self._query_prefix == self._document_prefix
@@ -77,7 +79,8 @@ class Embedder:
                 raise EmbedderError(f"The embedder {self.name} is still loading.") from None
         self._check()
         try:
-            return _normalised(await self._backend.query(self._query_prefix + _prepared(text)))
+            with self.condition.watching(EmbedderError):
+                return _normalised(await self._backend.query(self._query_prefix + _prepared(text)))
         except EmbedderError as error:
             # Or every turn would wait for a server that is down.
             if self._loading.done():
@@ -90,8 +93,11 @@ class Embedder:
             return []
         await self._settled.wait()
         self._check()
-        vectors = await self._backend.documents([self._document_prefix + _prepared(text) for text in texts])
-        return [_normalised(vector) for vector in vectors]
+        with self.condition.watching(EmbedderError):
+            vectors = await self._backend.documents(
+                [self._document_prefix + _prepared(text) for text in texts]
+            )
+            return [_normalised(vector) for vector in vectors]
 
     async def close(self) -> None:
         self._loading.cancel()
@@ -108,6 +114,7 @@ class Embedder:
         if str(problem) != str(self._problem):
             log.warning("%s Searching by keyword until then.", problem)
         self._problem = problem
+        self.condition.failed(str(problem))
         self._settled.set()
 
     async def _load(self) -> None:
@@ -127,6 +134,7 @@ class Embedder:
                 if self._problem:
                     log.info("The embedder %s works again", self.name)
                 self._problem = None
+                self.condition.worked()
                 self._settled.set()
                 return
 

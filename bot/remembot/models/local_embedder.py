@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
+from remembot.base.settings import cache_dir
 from remembot.models.errors import EmbedderError
-from remembot.settings import cache_dir
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

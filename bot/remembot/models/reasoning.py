@@ -8,24 +8,31 @@ _LONGEST = max(map(len, _TAGS))
 
 
 class ReasoningFilter:
-    """Takes a reply piece by piece. A tag quoted as code is ordinary text.
+    """Takes a reply piece by piece. A tag that is quoted as code, or stands in a sentence, is ordinary text.
 
     Some chat templates supply the opening tag themselves, so that only the closing one arrives. With
-    `thinks_first`, nothing is visible until it has, or until the reply has ended without it.
+    `thinks_first`, nothing is visible until it has, or until the reply has ended without it. None, for a
+    model not yet seen, withholds as much, but presumes that the text is the reply.
     """
 
-    def __init__(self, thinks_first: bool = False) -> None:
+    def __init__(self, thinks_first: bool | None = False) -> None:
         self.reasoned = False
         self.closed_unopened = False
-        self._withheld = thinks_first
+        self._thinks_first = thinks_first
+        self._withheld = thinks_first is not False
         self._text = ""
         self._partial_tag = ""
         self._inside = False
-        self._quoted_opening = False
+        self._mentioned = False
+        self._backticks = 0
 
     @property
     def visible(self) -> str:
         return "" if self._withheld else self._text
+
+    @property
+    def presumed_reply(self) -> str:
+        return self.visible if self._thinks_first else self._text
 
     def feed(self, piece: str) -> None:
         piece, self._partial_tag = self._partial_tag + piece, ""
@@ -49,18 +56,25 @@ class ReasoningFilter:
 
     def _add(self, text: str) -> None:
         if not self._inside:
+            self._backticks += text.count("`")
             self._text += text if self._text else text.lstrip()
 
     def _meet(self, tag: str) -> None:
         closing = tag.startswith("</")
         if self._inside:
             self._inside = not closing
-        elif self._text.count("`") % 2 and (not closing or self._quoted_opening or self._text.endswith("`")):
-            self._quoted_opening = not closing
+        elif self._is_only_mentioned(closing):
+            self._mentioned = not closing
             self._add(tag)
         elif closing:
             self.closed_unopened = self.reasoned = True
-            self._text, self._withheld = "", False
+            self._text, self._backticks, self._withheld = "", 0, False
         else:
             self._inside = self.reasoned = True
             self._withheld = self._withheld and bool(self._text)
+
+    def _is_only_mentioned(self, closing: bool) -> bool:
+        before = self._text[-1:]
+        if closing:
+            return self._mentioned or (before != "" and before in " `\"'“‘(/「（" and self._text[-2:] != ". ")
+        return before not in ("", "\n") or self._backticks % 2 == 1

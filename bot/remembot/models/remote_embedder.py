@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import SecretStr, TypeAdapter, ValidationError
 
-from remembot.errors import SetupError
-from remembot.models.errors import EmbedderError
-from remembot.models.failure import Failure
-from remembot.settings import HttpUrl
+from remembot.base.errors import SetupError
+from remembot.base.settings import HttpUrl
+from remembot.models.errors import EmbedderError, Failure
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 FIRST_BATCH = 64
 QUERY_SECONDS, BULK_SECONDS = 10, 120
 SHORTEST_CUT = 100
+_NOTHING = "."
 
 
 class RemoteEmbedder:
@@ -72,25 +72,39 @@ class RemoteEmbedder:
     async def _in_batches(self, texts: list[str], seconds: float) -> list[Vector]:
         vectors: list[Vector] = []
         while batch := texts[len(vectors) : len(vectors) + self._batch]:
-            vectors += await self._shrinking(batch, seconds)
+            try:
+                vectors += await self._request(batch, seconds)
+            except Failure as failure:
+                if not _may_be_about_the_texts(failure):
+                    raise
+                # Whatever the server's words for it: if it takes this, it is well.
+                (blank,) = await self._request([_NOTHING], seconds)
+                if len(batch) > 1 and not await self._accepts([_NOTHING] * len(batch), seconds):
+                    self._batch = (len(batch) + 1) // 2
+                else:  # once more, since a 500 may also be a passing fault
+                    again = await self._accepts(batch, seconds)
+                    vectors += again or await self._around_the_refused(batch, blank, seconds)
         return vectors
 
-    async def _shrinking(self, texts: list[str], seconds: float) -> list[Vector]:
+    async def _around_the_refused(self, texts: list[str], blank: Vector, seconds: float) -> list[Vector]:
+        """One text that is too long, or that a filter stops, must not hold up the rest."""
+        if len(texts) == 1 and len(texts[0]) <= SHORTEST_CUT:
+            return [blank]
+        middle, vectors = len(texts) // 2, []
+        for part in [texts[:middle], texts[middle:]] if middle else [[texts[0][: len(texts[0]) // 2]]]:
+            vectors += await self._accepts(part, seconds) or await self._around_the_refused(
+                part, blank, seconds
+            )
+        return vectors
+
+    async def _accepts(self, texts: list[str], seconds: float) -> list[Vector]:
+        """Their vectors, or none."""
         try:
             return await self._request(texts, seconds)
         except Failure as failure:
-            if not (failure.malformed or failure.overflow):
+            if not _may_be_about_the_texts(failure):
                 raise
-            if len(texts) == 1:
-                if len(texts[0]) <= SHORTEST_CUT:
-                    raise
-                return await self._shrinking([texts[0][: len(texts[0]) // 2]], seconds)
-            half = (len(texts) + 1) // 2
-            vectors = await self._shrinking(texts[:half], seconds)
-            if failure.overflow:  # one long text, which says nothing about the size of batch
-                return vectors + await self._shrinking(texts[half:], seconds)
-            self._batch = min(self._batch, half)
-            return vectors + await self._in_batches(texts[half:], seconds)
+            return []
 
     async def _request(self, texts: list[str], seconds: float) -> list[Vector]:
         from remembot.models.connection import as_failures, not_the_api
@@ -108,3 +122,7 @@ class RemoteEmbedder:
     async def close(self) -> None:
         if self._connected:
             await self._client.close()
+
+
+def _may_be_about_the_texts(failure: Failure) -> bool:
+    return failure.malformed or failure.overflow or failure.status == 500 or failure.reason == "filtered"

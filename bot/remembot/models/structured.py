@@ -1,13 +1,17 @@
 """Asking for JSON of a given shape, and finding it in what comes back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, field_validator
+from pydantic_core import PydanticUseDefault
 
-from remembot.text import clean
+from remembot.base.text import clean
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -40,11 +44,22 @@ def instruction(shape: type[BaseModel]) -> str:
     return f"Reply with one JSON object and nothing else. It must follow this JSON Schema:\n{schema}"
 
 
+def worked_examples(examples: Iterable[tuple[str, BaseModel]]) -> list["BaseMessage"]:
+    """Questions with their answers, as earlier turns. A small model learns more from these than from rules."""
+    from langchain_core.messages import AIMessage, HumanMessage
+
+    return [
+        message
+        for question, answer in examples
+        for message in (HumanMessage(question), AIMessage(answer.model_dump_json()))
+    ]
+
+
 def parse(text: str, shape: type[Shape]) -> Shape | None:
     """The last object in `text` that has the shape, since drafts come before the answer."""
     fields = strict_schema(shape).get("properties", {}).keys()
     only_empty = "".join(text.split()).strip("`").removeprefix("json") == "{}"
-    for found in reversed(list(_objects(text))):
+    for found in reversed(list(objects_in(text))):
         # Where every field has a default, any stray object would validate, as an empty result.
         if only_empty or found.keys() & fields:
             try:
@@ -54,7 +69,7 @@ def parse(text: str, shape: type[Shape]) -> Shape | None:
     return None
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def objects_in(text: str) -> Iterator[dict[str, Any]]:
     position = 0
     while (start := text.find("{", position)) >= 0:
         try:
@@ -76,3 +91,16 @@ def cleaned(value: Any) -> Any:
     if isinstance(value, dict):
         return {clean(key): cleaned(item) for key, item in value.items()}
     return value
+
+
+class Lenient(BaseModel):
+    # A docstring here would be sent with every schema. An odd field takes its default, and fails nothing.
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _or_default(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        for attempt in (value, str(value).strip().lower()) if isinstance(value, str) else (value,):
+            try:
+                return validate(attempt)
+            except ValidationError:
+                continue
+        raise PydanticUseDefault

@@ -1,12 +1,15 @@
 """Embeds whatever has no vector from the current embedder: replies, imports, and all after a change of model."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractAsyncContextManager
 
 from remembot.db.pool import Connection, Pool, fetch_rows, fetch_value
 from remembot.models.errors import EmbedderError
 from remembot.search.query import Query, int_array
 from remembot.search.vectors import Embedding, Vectors, unembedded
+
+Connect = Callable[[], AbstractAsyncContextManager[Connection]]
 
 _BATCH = 64
 # More than a window holds of one person's messages.
@@ -36,12 +39,14 @@ async def backfill(pool: Pool, vectors: Vectors) -> AsyncIterator[int]:
                 rows = await fetch_rows(conn, pending, {"embedder": vectors.embedder_id})
             if not rows:
                 break
-            await _store(pool, table, rows, await vectors.for_documents([text for _, text in rows]))
+            await _store(
+                pool.connection, table, rows, await vectors.for_documents([text for _, text in rows])
+            )
             yield len(rows)
 
 
 async def embed_own(
-    pool: Pool,
+    connect: Connect,
     vectors: Vectors,
     query: Query,
     accounts: list[int],
@@ -52,7 +57,7 @@ async def embed_own(
     """For a search that cannot wait for the background: the person's latest messages that have no vector yet."""
     if not query.embedding:
         return
-    async with pool.connection() as conn:
+    async with connect() as conn:
         rows = await fetch_rows(
             conn,
             f"""
@@ -71,15 +76,19 @@ async def embed_own(
             embeddings = await vectors.for_documents([text for _, text in rows])
     except (EmbedderError, TimeoutError):
         return  # keywords still find them
-    await _store(pool, "message_vectors", rows, embeddings, if_locked="skip locked")
+    await _store(connect, "message_vectors", rows, embeddings, if_locked="skip locked")
 
 
 async def _store(
-    pool: Pool, table: str, rows: list[tuple[int, str]], embeddings: list[Embedding], if_locked: str = ""
+    connect: Connect,
+    table: str,
+    rows: list[tuple[int, str]],
+    embeddings: list[Embedding],
+    if_locked: str = "",
 ) -> None:
     """Only where the text is still there: an erase may have come between, or an edit, which keeps the id."""
     key, its_text = _TABLES[table]
-    async with pool.connection() as conn, conn.cursor() as cursor:
+    async with connect() as conn, conn.cursor() as cursor:
         await cursor.executemany(
             f"""
             update {table} set embedder_id = %s, vector = %s::halfvec where {key} = (

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from remembot.search.bm25 import Scores, rarity
 from remembot.search.query import int_array
-from remembot.search.scoring import Scores, rarity
 from remembot.search.terms import QueryTerm
 
 # A term is followed to this many rows, or to this share of them if that is more. One that has more holders
@@ -17,16 +17,18 @@ _COMMON_SHARE = 0.03
 _TERMS_IN_FULL = 8
 
 
-def keyword_matches(table: str, key: str, scope: str) -> str:
+def keyword_matches(table: str, key: str, scope: str, further: str = "") -> str:
     """SQL for two CTEs. `scope` is a condition on the alias `k`, and `keyword_params` has the parameters.
 
     `postings (term, ids)` has a row for each term, and `keyword_matches (id, score)` one for each row found,
-    with the summed rarity of its terms. Select `HOLDERS` to pass to `term_weights`.
+    with the summed rarity of its terms. Select `HOLDERS` to pass to `term_weights`. `further` is a query for more
+    keys of rows that hold any of `variants`, which is read only as far as the table's own leave room.
     """
     return f"""
         postings as materialized (
             select term, weight, array(
-                select k.{key} from {table} k where {scope} and k.terms && variants::integer[] limit %(most_holders)s::integer
+                select k.{key} from {table} k where {scope} and k.terms && variants::integer[]
+                {further and f"union all {further}"} limit %(most_holders)s::integer
             ) as ids
             from unnest(%(term_variants)s::text[], %(term_weights)s::real[]) with ordinality t (variants, weight, term)
         ), keyword_matches as (
@@ -49,7 +51,7 @@ def keyword_params(terms: Sequence[QueryTerm], total: int) -> dict[str, Any]:
         "term_variants": "{" + ",".join(f'"{int_array(list(term.variants))}"' for term in terms) + "}",
         "term_weights": "{" + ",".join(str(term.weight) for term in terms) + "}",
         "total": float(total),
-        "most_holders": _most_holders(len(terms), total),
+        "most_holders": most_holders(len(terms), total),
     }
 
 
@@ -57,8 +59,8 @@ def term_weights(terms: Sequence[QueryTerm], holders: Sequence[int], counts: Sco
     """For `bm25`. Where the count of holders was cut short, the candidates' `counts` serve as a sample."""
     counted = np.array(holders, dtype=float)
     sampled = np.maximum(counted, total * (counts > 0).mean(axis=0))
-    return rarity(terms, np.where(counted < _most_holders(len(terms), total), counted, sampled), total)
+    return rarity(terms, np.where(counted < most_holders(len(terms), total), counted, sampled), total)
 
 
-def _most_holders(terms: int, total: int) -> int:
+def most_holders(terms: int, total: int) -> int:
     return int(max(_HOLDERS, total * _COMMON_SHARE * _TERMS_IN_FULL / max(terms, _TERMS_IN_FULL)))

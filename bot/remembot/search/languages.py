@@ -11,13 +11,14 @@ from importlib.resources import files
 
 import Stemmer
 
-from remembot.search.folding import fold_lowered, lower
+from remembot.search.spelling import fold_lowered, lower
 
 ENOUGH_EVIDENCE = 2  # one foreign stop word proves nothing: "war" is German, and "son" Spanish
 
 
 @dataclass(frozen=True, eq=False)
 class Language:
+    name: str
     stemmer: str
     stop_words: frozenset[str]
     letters: frozenset[str]
@@ -29,6 +30,8 @@ class Script:
         self._languages = languages
         self.commonest = languages[0]
         self.stemmers = tuple(dict.fromkeys(language.stemmer for language in languages))
+        spelt = (word for language in languages for word in language.stop_words)
+        self.alphabet = sorted(set(fold_lowered("".join(spelt))))
         self._using: defaultdict[str, list[Language]] = defaultdict(list)
         for language in languages:
             for word in language.stop_words:
@@ -54,10 +57,11 @@ def _spelling(script: str, word: str) -> str:
 @cache
 def _scripts() -> dict[str, Script]:
     table = tomllib.loads(files(__package__).joinpath("languages.toml").read_text(encoding="utf-8"))
-    scripts = {"": Script("", [Language("", frozenset(), frozenset())])}
+    scripts = {"": Script("", [Language("", "", frozenset(), frozenset())])}
     for script, entries in table.items():
         languages = [
             Language(
+                name.title(),
                 entry.get("stemmer", name),
                 frozenset(_spelling(script, word) for word in lower(entry["stop"]).split()),
                 frozenset(entry.get("letters", "")),

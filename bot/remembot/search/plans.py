@@ -10,11 +10,11 @@ from psycopg.rows import TupleRow
 
 from remembot.db.pool import Connection
 
-_PARAMETER = re.compile(r"%\((\w+)\)s(::\w+(?:\[\])?)?")
+_PARAMETER = re.compile(r"%\((\w+)\)s")
 
 
 async def fetch_planned(conn: Connection, sql: str, params: Mapping[str, Any]) -> list[TupleRow]:
-    """Like `fetch_rows`. A parameter that may be None, or is an array, needs a cast wherever it stands."""
+    """Like `fetch_rows`. The connection's settings make PostgreSQL keep the first plan for all values."""
     statement, names = _numbered(sql)
     cursor = psycopg.AsyncRawCursor(conn)
     await cursor.execute(statement, [params[name] for name in names], prepare=True, binary=True)
@@ -23,11 +23,6 @@ async def fetch_planned(conn: Connection, sql: str, params: Mapping[str, Any]) -
 
 @lru_cache(32)
 def _numbered(sql: str) -> tuple[bytes, list[str]]:
-    """A subquery hides each value from the planner, which then has no reason not to keep its plan."""
-    names = list(dict.fromkeys(name for name, _ in _PARAMETER.findall(sql)))
-
-    def hidden(match: re.Match[str]) -> str:
-        cast = match[2] or ""
-        return f"(select ${names.index(match[1]) + 1}{cast}){cast}"
-
-    return _PARAMETER.sub(hidden, sql).encode(), names
+    """psycopg would do this on every call, since it caches only short statements."""
+    names = list(dict.fromkeys(_PARAMETER.findall(sql)))
+    return _PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", sql).encode(), names

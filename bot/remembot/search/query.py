@@ -1,8 +1,9 @@
 """A question, prepared once for every search that a turn makes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from remembot.base.zones import Calendar
 from remembot.search.terms import QueryTerm, query_terms
 from remembot.search.vectors import Embedding, Vectors, embedding_params
 
@@ -13,6 +14,7 @@ class Query:
     terms: list[QueryTerm]
     embedding: Embedding | None
     """None while the embedder is unavailable, which leaves the search to keywords."""
+    calendar: Calendar = field(default_factory=Calendar)
 
     @property
     def params(self) -> dict[str, Any]:

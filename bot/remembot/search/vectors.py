@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 # Longer than loading a cached model takes, shorter than downloading one may.
 _PATIENCE_SECONDS = 10
+_SILENT = f"no answer within {_PATIENCE_SECONDS} seconds; check its server, or wait for its download"
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,11 @@ class Vectors:
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 return Embedding(self.embedder_id, await self._embedder.query(text))
-        except (EmbedderError, TimeoutError):
+        except TimeoutError:
+            self._embedder.condition.failed(_SILENT)
+        except EmbedderError:
             log.debug("No vector for a query; searching by keyword")
-            return None
+        return None
 
     async def for_storing(self, text: str) -> Embedding | None:
         """None is stored as a gap, which the background fills."""

@@ -1,14 +1,18 @@
 """Reading and writing messages."""
 
-from collections.abc import Collection
+import asyncio
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from remembot.contract import Incoming, Text
-from remembot.db.pool import Connection, fetch
+from psycopg.types.range import Int4Range
+
+from remembot.base.contract import Incoming, Text
+from remembot.db.pool import Connection, fetch, fetch_column
 from remembot.db.steps import Step, run_steps
-from remembot.people import Asker
-from remembot.privacy.audience import Audience
+from remembot.people import rooms
+from remembot.people.asker import Asker
+from remembot.people.audience import Audience
 from remembot.search.query import int_array
 from remembot.search.terms import index_terms
 from remembot.search.vectors import Embedding, embedding_params
@@ -28,6 +32,8 @@ class Message:
     forwarded: bool
     open: bool
     transient: bool
+    written_at: datetime | None = None
+    """For a forward: when it was first written."""
 
     @property
     def from_bot(self) -> bool:
@@ -37,11 +43,15 @@ class Message:
 MESSAGE_COLUMNS = ", ".join(f"m.{field.name}" for field in fields(Message))
 
 # Follows a CTE `m` that inserts messages.
-_INDEXING = """
-    terms as (
-        insert into message_terms select id, chat_id, author_id, %(terms)s::integer[] from m where not transient
+_INDEXING = f"""
+    indexed as (
+        select *, {rooms.shelf("shared_in", "sent_at")} as shelf from m where not transient
+    ), terms as (
+        insert into message_terms (message_id, chat_id, author_id, terms, shared_in, shelf)
+        select id, chat_id, author_id, %(terms)s::integer[], shared_in, shelf from indexed
     ), vectors as (
-        insert into message_vectors select id, chat_id, author_id from m where not transient
+        insert into message_vectors (message_id, chat_id, author_id, shared_in, shelf)
+        select id, chat_id, author_id, shared_in, shelf from indexed
     )
 """
 
@@ -56,74 +66,118 @@ class Given:
     memories: list[int]
     passages: list[int]
     documents: list[int]
-    repeated_messages: list[int]
-    repeated_people: list[int]
-    """Those whose memories it repeated."""
+    """Those of the passages, and those whose titles it was told and may have used."""
+    cited: list[int]
+    borrowed: list[int]
+    """Those of `messages` that are from the server's other chats."""
+    glimpsed: list[str]
+    """As `Turn.above` has them."""
+    tools: list[str]
+    """The names of those that it used."""
+    reminders: list[int]
 
 
-def adding(incoming: Incoming, content: Text, id: int | None = None) -> Step:
-    """Follows `people.meeting`. `m` has no row if it was seen before, or is from before the person's `/forget all`."""
+def adding(met: Step, incoming: Incoming, content: Text, selected: Int4Range | None = None) -> Step:
+    """Gives no row if it was seen before, is from before the person's `/forget all`,
+    or is overheard from someone whose memory is off."""
+    chat = incoming.chat
+    shared_in = rooms.stamp("%(room)s", "%(time)s") if chat.server and not chat.restricted else "null::bigint"
     return Step(
         f"""seen as (
-            insert into platform_ids select c.id, %(platform_id)s, coalesce(%(id)s::bigint, nextval('arrivals'))
-            from p, c where p.forgotten_before <= %(time)s
+            insert into platform_ids select chat_id, %(platform_id)s, nextval('arrivals'), not %(pending)s
+            from {met.gives} where forgotten_before <= %(time)s and (memory_on or %(addressed)s)
             on conflict do nothing returning message_id
         ), m as (
             insert into messages (
-                id, chat_id, author_id, author_name, text, sent_at, reply_to, forwarded, open, transient, waiting_since
+                id, chat_id, author_id, author_name, text, sent_at, reply_to, forwarded, open, transient, waiting_since,
+                shared_in, written_at, selected
             )
-            select message_id, c.id, p.id, %(name)s, %(text)s, %(time)s, (
+            select message_id, met.chat_id, person_id, %(name)s, %(text)s, %(time)s, (
                 select quoted.id from platform_ids named join messages quoted on quoted.id = named.message_id
-                where named.chat_id = c.id and platform_id = %(reply_to)s for key share of quoted
-            ), %(forwarded)s, c.open, not p.memory_on, case when p.memory_on and %(addressed)s then now() end
-            from seen, p, c returning id, chat_id, author_id, open, transient
+                where named.chat_id = met.chat_id and platform_id = %(reply_to)s for key share of quoted
+            ), %(forwarded)s, met.open, not memory_on, case when memory_on and %(addressed)s then now() end,
+                case when memory_on then {shared_in} end, %(written_at)s::timestamptz, %(selected)s::int4range
+            from seen, {met.gives} met returning id, chat_id, author_id, open, transient, shared_in, sent_at
         ), {_INDEXING}""",
         {
-            "id": id,
+            "room": chat.parent or chat.key,
             "name": incoming.author.name,
             "platform_id": incoming.id,
+            "pending": incoming.pending,
             "time": incoming.time,
             "text": content.text,
             "terms": int_array(index_terms(content.text)),
             "reply_to": content.reply_to,
             "forwarded": content.forwarded,
+            "written_at": content.origin and content.origin.time,
+            "selected": selected,
             "addressed": content.addressed,  # what is overheard is context, and is never summarised
         },
+        gives="m",
     )
 
 
-async def add(
-    conn: Connection, asker: Asker, incoming: Incoming, content: Text, *, id: int | None = None
-) -> bool:
+async def terms_of(texts: Collection[str]) -> dict[str, str]:
+    return await asyncio.to_thread(lambda: {text: int_array(index_terms(text)) for text in texts})
+
+
+async def reword(conn: Connection, texts: Mapping[int, str], terms: dict[str, str]) -> None:
+    """`terms` are those that have been made already. The background embeds the texts again."""
+    terms = terms | await terms_of(set(texts.values()) - terms.keys())
+    # The strongest lock, so that whoever checks these texts before a commit notices.
+    await conn.execute(
+        "select from messages where id = any(%s::bigint[]) for update", [int_array(list(texts))]
+    )
+    await conn.execute(
+        """
+        with new (id, text, terms) as (select * from unnest(%b::bigint[], %b::text[], %b::text[])),
+        m as (update messages m set text = new.text from new where m.id = new.id),
+        terms as (update message_terms set terms = new.terms::integer[] from new where message_id = new.id)
+        update message_vectors set embedder_id = 0, vector = null from new where message_id = new.id and embedder_id <> 0
+        """,
+        [list(texts), list(texts.values()), [terms[text] for text in texts.values()]],
+    )
+    if texts:  # those places now hold other words
+        query = (
+            "update messages set selected = null where reply_to = any(%s::bigint[]) and selected is not null"
+        )
+        await conn.execute(query, [int_array(list(texts))])
+
+
+async def add(conn: Connection, asker: Asker, incoming: Incoming, content: Text) -> bool:
     """Like `adding`, but goes by `asker` on whether memory is on and the chat is open."""
     met = Step(
-        """p as (select id, forgotten_before, %(memory_on)s::boolean as memory_on from people where id = %(person_id)s),
-        c as (select %(chat_id)s::bigint as id, %(open)s::boolean as open)""",
+        """met (person_id, forgotten_before, memory_on, chat_id, open) as (
+            select id, forgotten_before, %(memory_on)s::boolean, %(chat_id)s::bigint, %(open)s::boolean
+            from people where id = %(person_id)s
+        )""",
         vars(asker),
+        gives="met",
     )
-    return bool(await run_steps(conn, met, adding(incoming, content, id), select="id from m"))
+    return bool(await run_steps(conn, met, adding(met, incoming, content), select="id from m"))
 
 
-def adding_reply(asker: Asker, question: Message, text: str, given: Given) -> Step:
-    """Follows `requests.storing_reply`, and gives `m`."""
+def adding_reply(provided: Step, asker: Asker, question: Message, text: str, given: Given) -> Step:
     return Step(
         f"""m as (
             insert into messages (chat_id, author_name, text, sent_at, answers, open, transient, waiting_since)
             select chat_id, '', %(text)s, sent_at, id, open, transient, case when not transient then now() end
-            from messages where id = %(question)s and exists (table stored)
-            returning id, chat_id, author_id, transient
+            from messages where id = %(question)s and exists (table {provided.gives})
+            returning id, chat_id, author_id, transient, shared_in, sent_at
         ), {_INDEXING}, sources as (
-            insert into reply_sources (reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, quoted)
+            insert into reply_sources (
+                reply_id, chat_id, accounts, recent, segments, messages, memories, passages, documents, cited, borrowed, glimpsed,
+                tools, reminders
+            )
             select id, chat_id, %(accounts)s::bigint[], %(recent)s::bigint[], %(segments)s::bigint[],
-                %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[], array_remove(array(
-                    select author_id from messages where id = any(%(repeated_messages)s::bigint[])
-                    union select unnest(quoted) from reply_sources where reply_id = any(%(repeated_messages)s::bigint[])
-                    union select unnest(%(repeated_people)s::bigint[])
-                ), null)
+                %(messages)s::bigint[], %(memories)s::bigint[], %(passages)s::bigint[], %(documents)s::bigint[],
+                %(cited)s::bigint[], %(borrowed)s::bigint[], %(glimpsed)s::text[], %(tools)s::text[], %(reminders)s::bigint[]
             from m
         )""",
         {"question": question.id, "text": text, "terms": int_array(index_terms(text))}
-        | {name: int_array(ids) for name, ids in (vars(given) | {"accounts": asker.accounts}).items()},
+        | {name: int_array(ids) for name, ids in (vars(given) | {"accounts": asker.accounts}).items()}
+        | {"glimpsed": given.glimpsed, "tools": given.tools},
+        gives="m",
     )
 
 
@@ -143,12 +197,11 @@ async def make_transient(conn: Connection, accounts: list[int], *, after: int) -
     )
 
 
-def setting_vector(message_id: int, embedding: Embedding) -> Step:
-    """Follows `requests.storing_reply`."""
+def setting_vector(provided: Step, message_id: int, embedding: Embedding) -> Step:
     return Step(
-        """embedded as (
+        f"""embedded as (
             update message_vectors set embedder_id = %(embedder)s, vector = %(vector)s::halfvec
-            where message_id = %(id)s and exists (table stored)
+            where message_id = %(id)s and exists (table {provided.gives})
         )""",
         {"id": message_id} | embedding_params(embedding),
     )
@@ -166,3 +219,11 @@ async def load_readable(conn: Connection, audience: Audience, ids: Collection[in
         order by sent_at, turn, id
     """
     return await fetch(conn, Message, query, audience.params | {"ids": list(ids)})
+
+
+async def passages_behind(conn: Connection, reply_id: int) -> list[int]:
+    """Those that a reply cited or, if it cited none, the best that it was given."""
+    query = (
+        "select unnest(coalesce(nullif(cited, '{}'), passages[:1])) from reply_sources where reply_id = %s"
+    )
+    return await fetch_column(conn, query, [reply_id])

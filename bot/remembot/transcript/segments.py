@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from remembot.db.pool import Connection, fetch, fetch_column, fetch_rows
+from remembot.people.audience import in_use
 from remembot.transcript.messages import MESSAGE_COLUMNS, Message
 
 # A busy chat is due after this many messages, replies included, without waiting for quiet.
@@ -23,6 +24,7 @@ class Segment:
     summary: str | None
     summarised: list[int]
     extracted: list[int]
+    failures: int
 
 
 async def due_chats(conn: Connection, idle_seconds: float) -> list[int]:
@@ -34,7 +36,7 @@ async def due_chats(conn: Connection, idle_seconds: float) -> list[int]:
             select chat_id, min(waiting_since) as since from messages where waiting_since is not null group by chat_id
             having count(*) >= %s or max(waiting_since) <= now() - make_interval(secs => %s)
             union all select chat_id, due_at from segments where due_at <= now()
-        ) due group by chat_id order by min(since) limit {_CHATS_PER_TICK}
+        ) due where {in_use("chat_id")} group by chat_id order by min(since) limit {_CHATS_PER_TICK}
         """,
         [MESSAGES_UNTIL_DUE, idle_seconds],
     )
@@ -95,7 +97,7 @@ async def unfinished(conn: Connection, chat_id: int, *, only_due: bool) -> list[
 
 
 async def load(conn: Connection, id: int, *, lock: bool = False) -> Segment | None:
-    query = "select id, chat_id, summary, summarised, extracted from segments where id = %s"
+    query = "select id, chat_id, summary, summarised, extracted, failures from segments where id = %s"
     return next(iter(await fetch(conn, Segment, query + (" for no key update" if lock else ""), [id])), None)
 
 

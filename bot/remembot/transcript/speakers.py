@@ -29,28 +29,49 @@ _SHORTEST_NICKNAME = 3
 
 
 @dataclass(frozen=True)
-class Subject:
+class Named:
+    """Someone a question names. Several speakers may answer to the name."""
+
     authors: frozenset[int]
     names: frozenset[QueryTerm]
-    """The question's terms that are only there to name them."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    authors: frozenset[int]
+    named: tuple[Named, ...] = ()
+    """In the question's order."""
+
+    @property
+    def names(self) -> frozenset[QueryTerm]:
+        """The question's terms that are only there to name them."""
+        return frozenset(term for person in self.named for term in person.names)
 
 
 def subject_of(
     question: str, terms: Sequence[QueryTerm], speakers: dict[int, str], asker: Collection[int]
 ) -> Subject:
     """Those it names, or else the bot ("what did you suggest?"), or else the asker ("where do I live?")."""
-    proper = {fold(word) for word in _WORD.findall(question) if not word.islower()}
-    named = [
-        (author, term)
-        for author, name in speakers.items()
-        for term in terms
-        if term.weight == 1 and _calls(term, name, proper=term.word in proper)
-    ]
-    if named:
-        return Subject(frozenset(author for author, _ in named), frozenset(term for _, term in named))
+    if named := _named_in(question, terms, speakers):
+        return Subject(frozenset(author for person in named for author in person.authors), named)
     if _BOTS_WORDS.search(question):
-        return Subject(frozenset([BOT]), frozenset())
-    return Subject(frozenset(asker if _FIRST_PERSON.search(question) else ()), frozenset())
+        return Subject(frozenset([BOT]))
+    return Subject(frozenset(asker if _FIRST_PERSON.search(question) else ()))
+
+
+def _named_in(question: str, terms: Sequence[QueryTerm], speakers: dict[int, str]) -> tuple[Named, ...]:
+    proper = {fold(word) for word in _WORD.findall(question) if not word.islower()}
+    called: dict[int, frozenset[QueryTerm]] = {}
+    for term in terms:
+        for author, name in speakers.items():
+            if term.weight == 1 and _calls(term, name, proper=term.word in proper):
+                called[author] = called.get(author, frozenset()) | {term}
+    # "Ana Silva" does not mean the other Anas and Silvas too.
+    fullest = [names for names in called.values() if not any(names < other for other in called.values())]
+    return tuple(
+        Named(frozenset(author for author in called if called[author] == names), names)
+        for names in dict.fromkeys(fullest)
+    )
 
 
 def _calls(term: QueryTerm, name: str, *, proper: bool) -> bool:

@@ -1,13 +1,13 @@
 """Whether the embedder works, and whether it can read what is stored."""
 
+from remembot.base.errors import SetupError
+from remembot.base.settings import Settings
 from remembot.db.pool import Connection, fetch_column
-from remembot.errors import SetupError
-from remembot.knowledge.meaning import Calibration, is_english
+from remembot.knowledge.search.similarity import Calibration, is_english
 from remembot.models.embedder import open_embedder
 from remembot.models.errors import EmbedderError
 from remembot.search.vectors import Vectors
-from remembot.settings import Settings
-from remembot_adapters.setup.checks import Finding
+from remembot_adapters.shared.findings import Finding
 
 _SAMPLE = 500
 _FOREIGN_SHARE = 0.1

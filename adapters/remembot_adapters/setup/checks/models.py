@@ -2,19 +2,23 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, cast
 
 from langchain_core.messages import HumanMessage
 from pydantic import BaseModel
 
-from remembot.models.chat import ChatModel, open_models
-from remembot.models.connection import as_failures, connect, not_the_api
-from remembot.models.errors import ModelError
-from remembot.models.failure import Failure
-from remembot.settings import Settings
-from remembot_adapters.setup.checks import Finding
+from remembot.base.settings import Settings
+from remembot.models.catalogue import context_of, listed_models
+from remembot.models.chat import ChatModel, open_models, reply_tokens
+from remembot.models.connection import connect
+from remembot.models.errors import Failure, ModelError
+from remembot_adapters.shared.findings import Finding
 
 _LISTING_SECONDS = 15
+_ROOM_FOR_MEMORY = 4000
+_MORE_CONTEXT = (
+    "Start the server with a larger context: OLLAMA_CONTEXT_LENGTH=16384, or -c 16384 for llama.cpp."
+)
+_BETTER_SERVER = "See docs/running/models.md for the server's options, or choose another model."
 _GREEN_SQUARE = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAEAAAABAAQMAAACQp+OdAAAAA1BMVEUAsA"
     "BDv5NiAAAAD0lEQVR42mNgGAWjgHwAAAJAAAHgTR1EAAAAAElFTkSuQmCC"
@@ -30,22 +34,25 @@ class _Capital(BaseModel):
     city: str
 
 
-async def list_models(settings: Settings) -> dict[str, int | None]:
-    """Each model's name, with its context size if the server tells it. Raises ModelError."""
+async def list_models(settings: Settings) -> list[str]:
+    """Raises ModelError."""
     async with connect(settings.openai_url, settings.openai_key, _LISTING_SECONDS) as client:
         try:
-            with as_failures():
-                listing = cast(Any, await client.get("/models", cast_to=object))
-            return {
-                name: size if isinstance(size := model.get("max_model_len"), int) else None
-                for model in listing["data"] or ()
-                if (name := str(model["id"])).isprintable()
-            }
+            return list(await listed_models(client))
         except Failure as failure:
             error = failure.public()
-        except (LookupError, TypeError):
-            error = not_the_api().public()
     raise error  # outside the handler, to leave the provider's text behind
+
+
+async def told_context(settings: Settings, name: str) -> int | None:
+    async with connect(settings.openai_url, settings.openai_key, _LISTING_SECONDS) as client:
+        context = await context_of(client, name)
+    return context.tokens if context and not context.guessed else None
+
+
+async def sees_pictures(settings: Settings) -> bool:
+    async with _alone(settings) as model:
+        return (await _sees(model)).status == "ok"
 
 
 def explain(check: str, error: ModelError) -> Finding:
@@ -55,7 +62,6 @@ def explain(check: str, error: ModelError) -> Finding:
 
 
 async def check_answer(settings: Settings) -> Finding:
-    """The one short request that setup makes."""
     async with _alone(settings) as model:
         return await _answers("model", model)
 
@@ -73,6 +79,9 @@ async def check_models(settings: Settings) -> AsyncIterator[Finding]:
             yield await _calls_tools(model)
             if not apart:
                 yield await _writes_json("model JSON", model)
+            yield await _has_room(settings, model)
+            for loss in model.losses:
+                yield Finding("model", "warning", f"The server refused a request, so {loss}.", _BETTER_SERVER)
     if apart:
         async with _alone(settings, model=settings.memory_model) as model:
             yield await _writes_json("memory model", model)
@@ -97,7 +106,8 @@ async def _alone(settings: Settings, **changes: object) -> AsyncIterator[ChatMod
 
 async def _answers(check: str, model: ChatModel) -> Finding:
     try:
-        reply = await model.answer([HumanMessage("Reply with the word OK.")])
+        # With a listener, it also shows whether later replies can be streamed.
+        reply = await model.answer([HumanMessage("Reply with the word OK.")], on_text=lambda _: None)
     except ModelError as error:
         return explain(check, error)
     return Finding(check, "ok", f"{reply.response_metadata['model_name']} answers.")
@@ -121,7 +131,10 @@ async def _streams(model: ChatModel) -> Finding:
 async def _calls_tools(model: ChatModel) -> Finding:
     check = "model tools"
     try:
-        reply = await model.answer([HumanMessage("Use the tool to get the time in Lima.")], tools=[_CLOCK])
+        reply = await model.answer(
+            [HumanMessage("Use the tool to get the time in Lima.")],
+            tools=[{"type": "function", "function": _CLOCK}],
+        )
     except ModelError as error:
         return explain(check, error)
     if any(call["name"] == _CLOCK["name"] for call in reply.tool_calls):
@@ -131,6 +144,17 @@ async def _calls_tools(model: ChatModel) -> Finding:
         "warning",
         "It called no tool, so it cannot search further than what each turn recalls.",
         "Choose a model with tool calling. llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice.",
+    )
+
+
+async def _has_room(settings: Settings, model: ChatModel) -> Finding:
+    room = await model.prompt_tokens()
+    if room >= _ROOM_FOR_MEMORY:
+        return Finding("model context", "ok", f"A prompt may have {room:,} tokens.")
+    limited_here = room == settings.context_tokens - reply_tokens(settings.context_tokens)
+    fix = "Raise REMEMBOT_CONTEXT_TOKENS if the model allows." if limited_here else _MORE_CONTEXT
+    return Finding(
+        "model context", "warning", f"A prompt may have only {room:,} tokens, so little is recalled.", fix
     )
 
 

@@ -4,12 +4,15 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+from psycopg import sql
+
+from remembot.base.settings import Settings, cache_dir
 from remembot.db.embedded import embedded_database
 from remembot.db.migrate import check_server, migrations
-from remembot.db.pool import Connection, fetch_column, fetch_value
-from remembot.settings import Settings, cache_dir
-from remembot_adapters.setup.checks import Finding
+from remembot.db.pool import DISCREET_LOGGING, Connection, fetch_column, fetch_value
+from remembot_adapters.shared.findings import Finding
 
 _TOO_LITTLE, _LITTLE = 200_000_000, 1_000_000_000
 
@@ -34,6 +37,23 @@ async def check_database(conn: Connection, settings: Settings) -> Finding:
     return Finding("database", "ok", f"{kind} PostgreSQL {version} with pgvector, holding {size}.")
 
 
+async def check_server_log(conn: Connection) -> Finding:
+    """`conn` has set what its user may."""
+    query = """
+        select name from unnest(%s::text[], %s::text[]) wanted (name, value) where current_setting(name) <> value
+        and (name <> 'log_parameter_max_length' or current_setting('log_statement') in ('mod', 'all')
+            or current_setting('log_min_duration_statement') <> '-1' or current_setting('log_min_duration_sample') <> '-1')
+    """
+    if not (
+        names := await fetch_column(conn, query, [list(DISCREET_LOGGING), list(DISCREET_LOGGING.values())])
+    ):
+        return Finding("database log", "ok", "The server logs no statement's text or values.")
+    role = sql.Identifier(conn.info.user).as_string(conn)
+    statements = " ".join(f"ALTER ROLE {role} SET {name} = {DISCREET_LOGGING[name]};" for name in names)
+    summary = "The server's log can receive people's words, and this user may not change that."
+    return Finding("database log", "warning", summary, f"Have an administrator run: {statements}")
+
+
 async def check_migrations(conn: Connection) -> Finding:
     begun = await fetch_value(conn, "select to_regclass('schema_migrations') is not null")
     applied = set(await fetch_column(conn, "select name from schema_migrations") if begun else ())
@@ -51,14 +71,19 @@ async def check_migrations(conn: Connection) -> Finding:
     return Finding("migrations", "warning", summary, "Start Remembot, which brings it up to date.")
 
 
+def writable_ancestor(folder: Path) -> Path | None:
+    """The folder itself, or else the one in which it would be made."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    return nearest if os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir() else None
+
+
 def check_disk(settings: Settings) -> Iterator[Finding]:
     folders = [
         ("data folder", settings.data_dir, "REMEMBOT_DATA_DIR"),
         ("downloads folder", cache_dir(), "XDG_CACHE_HOME"),
     ]
     for check, folder, variable in folders:
-        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-        if not (os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()):
+        if not (nearest := writable_ancestor(folder)):
             # Downloads that are complete may be read-only, as in an image.
             complete = folder != settings.data_dir and os.access(folder, os.R_OK | os.X_OK)
             fix = f"Make it a writable folder, or set {variable} to one."

@@ -2,7 +2,7 @@
 
 from yarl import URL
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 
 ROOT = "/console"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
-from remembot.text import as_number, clean
+from remembot.base.text import as_number, clean
 
 _PARTS = web.RequestKey("parts", MultipartReader)
 _LONGEST_FIELD = 64 * 1024

@@ -9,11 +9,11 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from remembot.operating.sign_in import LINK_LIFE, SESSION_LIFE, Sessions
-from remembot.text import clean
+from remembot.base.text import clean
+from remembot.service.operator.sign_in import LINK_LIFE, SESSION_LIFE, Sessions
 from remembot_adapters.web.console.address import ROOT, public_origin
 from remembot_adapters.web.console.forms import field, leading_field
-from remembot_adapters.web.console.rendering import CSRF, render
+from remembot_adapters.web.console.pages import CSRF, SESSION, render
 
 COOKIE = "remembot_console"
 
@@ -72,6 +72,7 @@ class Guard:
         session = clean(request.cookies.get(COOKIE, ""))
         if not (session and await self._sessions.is_open(session)):
             return _signed_out(request, status=401)
+        request[SESSION] = session
         request[CSRF] = hmac.new(session.encode(), b"csrf", "sha256").hexdigest()
         if changes and not hmac.compare_digest(
             (await leading_field(request, "csrf")).encode(), request[CSRF].encode()
@@ -106,7 +107,9 @@ class Guard:
 
     @public
     async def _sign_in(self, request: web.Request) -> web.Response:
-        if not (session := await self._sessions.open(await field(request, "token"))):
+        if not (
+            session := await self._sessions.open(await field(request, "token"), await field(request, "once"))
+        ):
             return _signed_out(request, status=401, spent=True)
         response = web.Response(status=303, headers={hdrs.LOCATION: f"{ROOT}/"})
         response.set_cookie(

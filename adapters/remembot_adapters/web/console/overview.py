@@ -5,11 +5,13 @@ from datetime import UTC, timedelta
 
 from aiohttp import web
 
-from remembot.operating.failures import Failures
-from remembot.operating.figures import Activity, Figures, combined
+from remembot.service.operator.failures import Failures
+from remembot.service.operator.figures import Activity, Figures, combined
+from remembot.service.operator.permissions import Permissions
+from remembot.service.watch.status import Status
 from remembot_adapters.web.console.charts import Chart, Series
+from remembot_adapters.web.console.pages import render
 from remembot_adapters.web.console.quantities import number, percent, seconds, size
-from remembot_adapters.web.console.rendering import render
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,21 @@ _PERIODS = {
 }
 
 
-def overview_routes(figures: Figures, failures: Failures) -> list[web.RouteDef]:
+def overview_routes(figures: Figures, failures: Failures, permissions: Permissions) -> list[web.RouteDef]:
     async def show(request: web.Request) -> web.Response:
         period = _PERIODS.get(request.query.get("period", ""), _PERIODS["day"])
-        processes = await figures.processes()
+        status, failing = await figures.status(), await failures.count()
+        spent = (await permissions.budgets()).spent
         return render(
             request,
             "overview",
-            processes=processes,
-            well=all(each.alive and all(part.ok for part in each.parts.values()) for each in processes),
-            failing=await failures.count(),
+            verdict=_verdict(status, failing, bool(spent)),
+            processes=status.processes,
+            dependencies=status.dependencies,
+            owners=await figures.owners_to_alert(status),
+            spent=len(spent),
+            failing=failing,
+            failed_turns=await failures.turn_count(period.step * period.steps),
             holdings=await figures.holdings(),
             periods=_PERIODS,
             period=period,
@@ -44,6 +51,16 @@ def overview_routes(figures: Figures, failures: Failures) -> list[web.RouteDef]:
         )
 
     return [web.get("/", show)]
+
+
+def _verdict(status: Status, failing_jobs: int, spent: bool) -> str:
+    if status.failing or status.stuck or failing_jobs or not all(each.alive for each in status.processes):
+        return "Something needs a look"
+    if not status.processes:
+        return "Starting up"
+    if spent or any(each.warnings for each in status.dependencies):
+        return "Working, with a warning"
+    return "All is well"
 
 
 def _charts(steps: list[Activity], label: str) -> list[Chart]:

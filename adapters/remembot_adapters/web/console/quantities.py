@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from remembot.base.condition import sentence
+
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
@@ -45,4 +47,6 @@ def _span(length: float) -> str:
     return counted(max(round(length), 0), "second")
 
 
-FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (number, counted, size, age, due)}
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (number, counted, size, age, due, sentence)
+}

@@ -6,16 +6,26 @@ from importlib import resources
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from remembot.service.operator.actions import Actions
+from remembot_adapters.web.console.actions import ACTIONS, show_notice_once
 from remembot_adapters.web.console.address import ROOT
 from remembot_adapters.web.console.guard import Guard, add_security_headers, public
-from remembot_adapters.web.console.rendering import explain_errors
+from remembot_adapters.web.console.pages import explain_errors
 
-_ASSETS = {"console.css": "text/css", "upload.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {
+    "console.css": "text/css",
+    "clicks.js": "text/javascript",
+    "upload.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
-def mount_console(site: web.Application, guard: Guard, routes: Iterable[web.RouteDef]) -> None:
+def mount_console(
+    site: web.Application, guard: Guard, actions: Actions, routes: Iterable[web.RouteDef]
+) -> None:
     """Every route needs a session, unless it is marked `public`."""
-    console = web.Application(middlewares=[explain_errors, guard.check])
+    console = web.Application(middlewares=[explain_errors, guard.check, show_notice_once])
+    console[ACTIONS] = actions
     console.on_response_prepare.append(add_security_headers)
     assets = [web.get(f"/static/{name}", _asset(name, kind)) for name, kind in _ASSETS.items()]
     console.add_routes([web.get("", _to_overview), *guard.routes, *routes, *assets])

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from remembot.base.errors import SetupError
 from remembot.db.embedded.binaries import postgres_bin
 from remembot.db.embedded.server import Server
-from remembot.errors import SetupError
 
 __all__ = ["embedded_database", "postgres_bin", "running_database_url"]
 
@@ -44,6 +44,8 @@ async def _keep_running(server: Server) -> None:
             server.trim_log()
             if not server.is_alive() and not server.is_ready():
                 log.warning("The embedded PostgreSQL stopped; starting it again.")
+                await server.ensure_running()
+            elif server.lost_programs():
                 await server.ensure_running()
         except (SetupError, OSError) as error:
             log.error("%s", error)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from remembot.errors import SetupError
+from remembot.base.errors import SetupError
 
 # The server outlives the process that starts it, so it gets none of that one's tokens or PG* variables.
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")

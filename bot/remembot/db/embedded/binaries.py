@@ -6,9 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
+from remembot.base.errors import SetupError
+from remembot.base.settings import cache_dir
 from remembot.db.embedded.locks import locked
-from remembot.errors import SetupError
-from remembot.settings import cache_dir
 
 MAJOR_VERSION = 18
 
@@ -26,8 +26,8 @@ async def postgres_bin(bin_dir: Path | None = None) -> Path:
     require_unix()
     if bin_dir is not None:
         return _checked(bin_dir)
-    prefix = cache_dir() / f"postgresql-{MAJOR_VERSION}"
-    if not _has_programs(prefix / "bin"):
+    prefix = download_folder()
+    if not is_whole(prefix):
         try:
             await _install(prefix)
         except OSError as error:
@@ -36,6 +36,18 @@ async def postgres_bin(bin_dir: Path | None = None) -> Path:
                 "Make that folder writable, or set XDG_CACHE_HOME to one that is."
             ) from error
     return prefix / "bin"
+
+
+def download_folder() -> Path:
+    return cache_dir() / f"postgresql-{MAJOR_VERSION}"
+
+
+def is_whole(prefix: Path) -> bool:
+    """A cleaner may take single files. Each new session loads these libraries afresh."""
+    libraries = (prefix / "lib" / name for name in ("plpgsql", "vector", "btree_gin"))
+    return _has_programs(prefix / "bin") and all(
+        any(library.with_suffix(suffix).exists() for suffix in (".so", ".dylib")) for library in libraries
+    )
 
 
 def _has_programs(folder: Path) -> bool:
@@ -55,7 +67,7 @@ async def _install(prefix: Path) -> None:
     """Builds the installation beside `prefix` and renames it, so that it is there whole or not at all."""
     prefix.parent.mkdir(parents=True, exist_ok=True)
     async with locked(prefix.with_suffix(".lock")) as lock:
-        if _has_programs(prefix / "bin"):
+        if is_whole(prefix):
             return
         scratch = prefix.with_suffix(".partial")
         shutil.rmtree(scratch, ignore_errors=True)

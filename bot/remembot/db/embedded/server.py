@@ -8,6 +8,7 @@
 
 import asyncio
 import hashlib
+import logging
 import os
 import re
 import shutil
@@ -23,10 +24,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from remembot.base.errors import SetupError
 from remembot.db.embedded.account import Account, account_for
-from remembot.db.embedded.binaries import postgres_bin, require_unix
+from remembot.db.embedded.binaries import download_folder, is_whole, postgres_bin, require_unix
 from remembot.db.embedded.locks import POLL_SECONDS, is_free, locked
-from remembot.errors import SetupError
+
+log = logging.getLogger(__name__)
 
 LOG_BYTES = 1_000_000
 _SUPERUSER = "remembot"
@@ -109,8 +112,29 @@ class Server:
                         f"PostgreSQL is running in {self._cluster} but does not answer. "
                         "End its processes and start Remembot again."
                     )
+                if self.is_ready() and (folder := self.lost_programs()):
+                    await self._replace_programs(folder)
                 if not self.is_ready():
                     await self._start()
+
+    def lost_programs(self) -> Path | None:
+        """The folder that the server was started from, if its download has been deleted since."""
+        prefix = download_folder()
+        with suppress(OSError):
+            started_as = (self._cluster / "postmaster.opts").read_bytes()
+            if not is_whole(prefix) and started_as.startswith(os.fsencode(prefix.resolve() / "bin")):
+                return prefix
+        return None
+
+    async def _replace_programs(self, folder: Path) -> None:
+        log.warning("PostgreSQL's files in %s have been deleted; downloading them again.", folder)
+        try:
+            await postgres_bin()
+        except SetupError as error:
+            raise SetupError(
+                f"PostgreSQL's files in {folder} were deleted, and nothing is answered without them. {error}"
+            ) from None
+        await self._stop()  # the new libraries may be of a later release than the running server
 
     def trim_log(self) -> None:
         with suppress(FileNotFoundError):
@@ -206,9 +230,9 @@ class Server:
         # Not asyncio's subprocess, which is killed when its event loop closes.
         async with locked(self._server_lock) as lock:
             self.trim_log()
-            with self._log.open("ab") as log:
-                self._log_start = log.tell()
-                process = account.spawn(command, stdout=log, pass_fds=[lock])
+            with self._log.open("ab") as output:
+                self._log_start = output.tell()
+                process = account.spawn(command, stdout=output, pass_fds=[lock])
         threading.Thread(target=process.wait, name="postgres reaper", daemon=True).start()
         return process
 

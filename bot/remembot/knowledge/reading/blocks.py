@@ -1,6 +1,12 @@
 """What every parser yields, and the chunker takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+
+from remembot.knowledge.chunks import Unread
+
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -17,8 +23,29 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Page:
-    number: int
+class SectionEnd:
+    """Ends the sections of this level and below, so that the one around them goes on."""
+
+    level: int
+
+
+@dataclass(frozen=True)
+class PageStart:
+    number: int | None
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """What follows can be linked to by this name."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A line that means nothing without what follows it, such as a term before its definition."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -35,7 +62,7 @@ class Row:
     number: int | None = None
 
 
-Block = Title | Heading | Page | Text | Row
+Block = Title | Heading | SectionEnd | PageStart | Anchor | Lead | Text | Row | Unread
 
 
 def one_line(text: str) -> str:
@@ -44,3 +71,16 @@ def one_line(text: str) -> str:
 
 def paragraph(text: str) -> Text:
     return Text(text + "\n\n")
+
+
+def listed(names: Sequence[str]) -> str:
+    """For telling what was not read."""
+    return ", ".join([name[:100] for name in names[:_MOST_LISTED]] + ["…"] * (len(names) > _MOST_LISTED))
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    runs = (
+        [number for _, number in run]
+        for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0])
+    )
+    return listed([f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs])

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice
 
-from remembot.knowledge.chunks import ReadOptions, Refused
+from remembot.knowledge.chunks import DocumentRefused, ReadOptions
 from remembot.knowledge.reading.blocks import Block
-from remembot.knowledge.reading.decoding import TextFile
 from remembot.knowledge.reading.limits import LARGEST_FILE
 from remembot.knowledge.reading.tables import SAMPLE_ROWS, Cells, sheet_rows
+from remembot.knowledge.reading.text_file import TextFile
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
@@ -27,7 +27,7 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Iterator[Block]:
     if options.delimiter:
         delimiter = _NAMED.get(options.delimiter.lower(), options.delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise Refused("bad_delimiter")
+            raise DocumentRefused("bad_delimiter")
     else:
         delimiter = hint[1] if hint else _delimiter(head)
     with file.open() as lines:
@@ -67,7 +67,7 @@ def _delimiter(head: str) -> str:
         scores.pop(",", None)  # they are all decimal commas
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and "\t" not in best:
-        raise Refused("unclear_delimiter", first=best[0], second=best[1])
+        raise DocumentRefused("unclear_delimiter", first=best[0], second=best[1])
     return best[0] if best else "\x1f"  # one column, so nothing may split it
 
 
@@ -78,7 +78,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
         if cells == [_END]:
             return
         if cells and cells[-1].endswith(_END):
-            raise Refused("open_quote", row=number)
+            raise DocumentRefused("open_quote", row=number)
         yield cells
 
 

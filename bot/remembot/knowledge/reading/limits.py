@@ -1,4 +1,4 @@
-"""What one document may cost. docs/formats.md states each figure."""
+"""What one document may cost. docs/chatting/documents.md states each figure."""
 
 MB = 1024 * 1024
 
@@ -7,5 +7,8 @@ LARGEST_UNPACKED = 1024 * MB
 MOST_CHARACTERS = 500_000_000
 MOST_PAGES = 10_000
 DEEPEST_NESTING = 200
+DEEPEST_ATTACHMENT = 5
 PARSING_SECONDS = 300
+OCR_SECONDS = 3600
+OCR_SECONDS_A_PAGE = 60
 PARSING_MEMORY = 2048 * MB

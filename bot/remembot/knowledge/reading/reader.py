@@ -12,15 +12,24 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from remembot.knowledge.chunks import Chunk, ReadOptions, Refused
+from remembot.knowledge.chunks import Chunk, DocumentRefused, ReadOptions, Unread
 from remembot.knowledge.reading.limits import LARGEST_FILE, MB, PARSING_MEMORY, PARSING_SECONDS
+from remembot.knowledge.reading.tesseract import find_tesseract
 
-# All that Python may need to start. A jq expression can read the environment, so nothing else is passed on.
-_INHERITED = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "SYSTEMROOT")
+# All that Python and tesseract may need to start. A jq expression can read the environment, so nothing else is passed on.
+_INHERITED = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONUSERBASE",
+    "LD_LIBRARY_PATH",
+    "SYSTEMROOT",
+    "TESSDATA_PREFIX",
+)
 
 
 class Reader:
-    def __init__(self, seconds: float, memory: int) -> None:
+    def __init__(self, seconds: float, memory: int, ocr_languages: str) -> None:
+        self._ocr_languages = ocr_languages
         self._seconds = seconds
         self._memory = memory
         self._processes: set[Process] = set()
@@ -28,14 +37,10 @@ class Reader:
 
     async def read(
         self, path: Path, name: str, options: ReadOptions, media_type: str = ""
-    ) -> AsyncGenerator[Chunk, None]:
-        """`name` is the original file name or URL. `Refused` may be raised after some chunks."""
-        request = {
-            "path": _checked(path),
-            "name": name,
-            "options": asdict(options),
-            "media_type": media_type,
-        }
+    ) -> AsyncGenerator[Chunk | Unread, None]:
+        """`name` is the original file name or URL. `DocumentRefused` may be raised after some chunks."""
+        request = {"path": _checked(path), "name": name, "options": asdict(options), "media_type": media_type}
+        request["ocr"] = {"program": find_tesseract(), "languages": self._ocr_languages}
         process = await self._take()
         assert process.stdin and process.stdout
         reusable = False
@@ -49,17 +54,22 @@ class Reader:
                     async with asyncio.timeout(seconds_left):
                         line = await process.stdout.readline()
                 except TimeoutError:
-                    raise Refused("parsing_too_slow", seconds=round(self._seconds)) from None
+                    raise DocumentRefused("parsing_too_slow", seconds=round(self._seconds)) from None
                 seconds_left -= time.monotonic() - started
                 if not line.endswith(b"\n"):
-                    raise Refused("parser_stopped", megabytes=self._memory // MB)
+                    raise DocumentRefused("parser_stopped", megabytes=self._memory // MB)
                 answer = json.loads(line)
-                if "chunk" not in answer:
+                if "chunk" in answer:
+                    yield Chunk(**answer["chunk"])
+                elif "unread" in answer:
+                    yield Unread(**answer["unread"])
+                elif "ocr_seconds" in answer:  # which have a limit of their own
+                    seconds_left += answer["ocr_seconds"]
+                else:
                     break
-                yield Chunk(**answer["chunk"])
             reusable = True
             if "refused" in answer:
-                raise Refused(answer["refused"], **answer["values"])
+                raise DocumentRefused(answer["refused"], **answer["values"])
         finally:
             if reusable:
                 self._idle.append(process)
@@ -105,20 +115,20 @@ def _checked(path: Path) -> str:
     try:
         status = path.stat()
     except OSError as error:
-        raise Refused("cannot_open", cause=str(error.strerror)) from None
+        raise DocumentRefused("cannot_open", cause=str(error.strerror)) from None
     if not stat.S_ISREG(status.st_mode):
-        raise Refused("cannot_open", cause="Not a regular file")
+        raise DocumentRefused("cannot_open", cause="Not a regular file")
     if status.st_size > LARGEST_FILE:
-        raise Refused("file_too_large", megabytes=LARGEST_FILE // MB)
+        raise DocumentRefused("file_too_large", megabytes=LARGEST_FILE // MB)
     return os.fsencode(path.absolute()).decode("utf-8", "surrogateescape")
 
 
 @asynccontextmanager
 async def open_reader(
-    *, seconds: float = PARSING_SECONDS, memory: int = PARSING_MEMORY
+    *, seconds: float = PARSING_SECONDS, memory: int = PARSING_MEMORY, ocr_languages: str = ""
 ) -> AsyncIterator[Reader]:
     """Costs nothing until the first read, which starts a process that later reads reuse."""
-    reader = Reader(seconds, memory)
+    reader = Reader(seconds, memory, ocr_languages)
     try:
         yield reader
     finally:

@@ -1,6 +1,5 @@
 """JSON and JSON Lines. Each record becomes a row, with the paths of its values as column names."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -9,10 +8,10 @@ from typing import Any
 
 import ijson
 
-from remembot.knowledge.chunks import Refused
+from remembot.knowledge.chunks import DocumentRefused
 from remembot.knowledge.reading.blocks import Block, Row, paragraph
-from remembot.knowledge.reading.decoding import TextFile
 from remembot.knowledge.reading.limits import DEEPEST_NESTING, MB
+from remembot.knowledge.reading.text_file import TextFile
 
 Place = tuple[str | int, ...]
 Leaf = tuple[Place, object]
@@ -20,6 +19,7 @@ Leaf = tuple[Place, object]
 _STREAMED_FROM = MB
 _MOST_FIELDS = 1000
 _SPACE = re.compile(r"\s*")
+_TRAILING_COMMA = re.compile(r",\s*[\]}]")
 _AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 # jq reads files through `import` and `include`, which may only come first, and through `modulemeta`.
 _JQ_PREAMBLE = 'def modulemeta: error("modulemeta is not available"); '
@@ -70,17 +70,30 @@ def _values(text: str, first_line: int = 1) -> Iterator[object]:
         try:
             value, end = _AS_WRITTEN.raw_decode(text, space.end())
         except json.JSONDecodeError as error:
-            line = first_line + text.rstrip().count("\n", 0, error.pos)
-            raise Refused("bad_json_line", line=line) from None
+            raise _fault(text.rstrip(), error.pos, first_line) from None
         yield value
+
+
+def _fault(text: str, place: int, first_line: int) -> DocumentRefused:
+    before = text[:place].rstrip()
+    reason = "json_cut_short" if place >= len(text) else "bad_json"
+    # Python blames the bracket after the comma, or from 3.13 on the comma.
+    if before.endswith(",") and text[place : place + 1] in ("]", "}"):
+        place = len(before) - 1
+    if _TRAILING_COMMA.match(text, place):
+        reason = "json_trailing_comma"
+    place = min(place, len(text))
+    return DocumentRefused(
+        reason, line=first_line + text.count("\n", 0, place), column=place - text.rfind("\n", 0, place)
+    )
 
 
 def _compiled(expression: str) -> Callable[[str], Iterator[object]]:
     import jq
 
-    def refusal(error: ValueError) -> Refused:
+    def refusal(error: ValueError) -> DocumentRefused:
         cause = str(error).partition("\n")[0].removeprefix("jq: error: ").partition(" at <top-level>")[0]
-        return Refused("bad_jq", cause=cause[:200])
+        return DocumentRefused("bad_jq", cause=cause[:200])
 
     def select(text: str) -> Iterator[object]:
         try:
@@ -106,7 +119,7 @@ def _selected(value: object, number: int) -> Iterator[Block]:
 
 def _check_depth(place: Place) -> None:
     if len(place) > DEEPEST_NESTING:
-        raise Refused("nested_too_deeply", levels=DEEPEST_NESTING)
+        raise DocumentRefused("nested_too_deeply", levels=DEEPEST_NESTING)
 
 
 def _leaves(value: object, place: Place = ()) -> Iterator[Leaf]:
@@ -120,31 +133,25 @@ def _leaves(value: object, place: Place = ()) -> Iterator[Leaf]:
 
 def _streamed_leaves(file: TextFile) -> Iterator[Leaf]:
     place: list[Any] = []
-    with file.path.open("rb") as raw:
-        utf8 = codecs.EncodedFile(raw, "utf-8", file.codec)
-        try:
-            for event, value in ijson.basic_parse(_Readable(utf8.read), multiple_values=True):
-                if event == "map_key":
-                    place[-1] = value
-                elif event in ("end_map", "end_array"):
-                    place.pop()
+    utf8 = ijson.from_iter(piece.encode() for piece in file.pieces())
+    try:
+        for event, value in ijson.basic_parse(utf8, multiple_values=True):
+            if event == "map_key":
+                place[-1] = value
+            elif event in ("end_map", "end_array"):
+                place.pop()
+            else:
+                if place and isinstance(place[-1], int):
+                    place[-1] += 1
+                if event in ("start_map", "start_array"):
+                    place.append("" if event == "start_map" else -1)
+                    _check_depth(tuple(place))
                 else:
-                    if place and isinstance(place[-1], int):
-                        place[-1] += 1
-                    if event in ("start_map", "start_array"):
-                        place.append("" if event == "start_map" else -1)
-                        _check_depth(tuple(place))
-                    else:
-                        yield tuple(place), value
-        except ijson.JSONError:
-            raise Refused("damaged", format="JSON") from None
-
-
-class _Readable:
-    """Hides the `readinto` of the file underneath, through which ijson would skip the decoding."""
-
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self.read = read
+                    yield tuple(place), value
+    except ijson.JSONError:
+        for _ in _values("".join(file.pieces())):  # which names the place, as ijson does not
+            pass
+        raise DocumentRefused("damaged", format="JSON") from None
 
 
 def _records(leaves: Iterable[Leaf]) -> Iterator[Row]:

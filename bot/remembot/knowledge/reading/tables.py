@@ -1,95 +1,206 @@
-"""Finds a table's header, and gives each row its column names."""
+"""Gives each row of a table its column names."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
-from statistics import median_high
+from itertools import chain, groupby, islice, pairwise, takewhile, zip_longest
+from typing import NamedTuple
 
-from remembot.knowledge.chunks import Refused
+from remembot.knowledge.chunks import DocumentRefused
 from remembot.knowledge.reading.blocks import Block, Row, one_line, paragraph
+from remembot.knowledge.reading.headers import (
+    Cells,
+    Covered,
+    Marked,
+    column_kinds,
+    header,
+    holds_values,
+    is_header,
+    kind,
+    own_cells,
+    stands_out,
+    title_rows,
+)
 
-Cells = list[str]
+__all__ = ["SAMPLE_ROWS", "Cells", "Covered", "Marked", "embedded_rows", "sheet_rows"]
 
 SAMPLE_ROWS = 100
-_MOST_TITLE_ROWS = 10
-_VALUES = {
-    "year": re.compile(r"(19|20)\d\d"),
-    "date": re.compile(r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?([T ].*)?|\d\d?:\d\d(:\d\d)?"),
-    "number": re.compile(r"[-−+(]?[$€£¥]? ?\d[\d.,' ]*([eE][-+]?\d+)? ?[%$€£₽元)]?"),
-    "address": re.compile(r"[^\s@]+@[^\s@]+|https?://\S+"),
-    "code": re.compile(r"[A-Z]{1,5}-?\d{3,}"),
-}
+_ROWS_AFTER_A_GAP = 12
+
+
+class _Line(NamedTuple):
+    number: int
+    cells: Cells
+    table: int = 0
 
 
 def sheet_rows(
     rows: Iterable[Cells], columns: Sequence[str] | None, *, needs_header: bool = True
 ) -> Iterator[Block]:
-    """A CSV file's or a sheet's rows, numbered from 1. Titles above the table are kept as text."""
-    tidied = ((number, list(map(one_line, cells))) for number, cells in enumerate(rows, 1))
-    filled = ((number, cells) for number, cells in tidied if any(cells))
-    sample = list(islice(filled, SAMPLE_ROWS))
-    if not sample:
-        return
-    titles = _title_rows([cells for _, cells in sample])
-    yield from (paragraph(" ".join(filter(None, cells))) for _, cells in sample[:titles])
-    (number, first), *below = sample[titles:]
-    names: Sequence[str] = first
+    """A CSV file's or a sheet's rows, numbered from 1. Titles and remarks around its tables are kept as text."""
+    lines = (
+        _Line(number, _tidy(cells))
+        for number, cells in enumerate(rows, 1)
+        if own_cells(cells) or not any(cells)
+    )
     if columns:
-        widest = max(len(_trimmed(cells)) for _, cells in sample[titles:])
-        if len(columns) < widest:
-            raise Refused("too_few_columns", given=len(columns), found=widest)
-        names = columns
-        if _trimmed([cell.casefold() for cell in first]) != [one_line(name).casefold() for name in columns]:
-            below.insert(0, (number, first))
-    elif not below or not _is_header(first, [cells for _, cells in below]):
-        if below and needs_header:
-            raise Refused("no_header", row=number)
-        names = []
-        below.insert(0, (number, first))
-    for number, cells in chain(below, filled):
-        if cells != names:  # joined exports repeat their header
-            yield Row(list(zip_longest(names, cells, fillvalue="")), number)
+        yield from _named_by_user((line for line in lines if any(line.cells)), columns)
+        return
+    parted = _parted(lines)
+    start = list(islice(parted, SAMPLE_ROWS))
+    several = any(line.table for line in start)
+    for place, table in groupby(chain(start, parted), lambda line: line.table):
+        yield from _table(
+            table,
+            needs_header=needs_header and not place and not several,
+            first_of_several=several and not place,
+        )
 
 
-def embedded_rows(rows: list[Cells], *, has_header: bool | None) -> Iterator[Block]:
-    """A table inside a text. `has_header` is None where the markup does not say."""
-    rows = [cells for cells in rows if any(cells)]
-    while len(rows) > 2 and len(set(rows[0])) == 1 and len(set(rows[1])) > 1:
-        yield paragraph(rows.pop(0)[0])  # one cell merged across the table is its title
+def embedded_rows(rows: list[Cells], *, has_header: bool = True) -> Iterator[Block]:
+    """A table inside a text, which may have a header unless its markup says that it has none."""
+    rows = [_tidy(cells) for cells in rows if own_cells(cells)]
+    while len(rows) > 2 and _is_caption(rows[0]) and not _is_caption(rows[1]):
+        yield paragraph(rows.pop(0)[0])
     names: Cells = []
-    if len(rows) > 1 and (_is_header(rows[0], rows[1:SAMPLE_ROWS]) if has_header is None else has_header):
-        names = rows.pop(0)
-    for cells in rows:
-        fields = list(zip_longest(names, cells, fillvalue=""))
-        yield Row(list(dict.fromkeys(fields)) if names else fields)
+    sample, depth = rows[:SAMPLE_ROWS], 0
+    if has_header and len(rows) > 1 and is_header(sample[0], sample[1:]) and not _is_form(sample):
+        names, depth = header(sample)
+    for cells in rows[depth:]:
+        if cells not in rows[:depth]:
+            yield Row(_fields(names, cells))
 
 
-def _trimmed(cells: Cells) -> Cells:
-    return cells[: max((place for place, cell in enumerate(cells, 1) if cell), default=0)]
+def _tidy(cells: Cells) -> Cells:
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return type(cells)(type(cell)(one_line(cell)) for cell in cells[:width])
 
 
-def _title_rows(rows: list[Cells]) -> int:
-    counts = [sum(map(bool, cells)) for cells in rows]
-    usual = median_high([count for count in counts if count > 1] or [1])
-    for place, count in enumerate(counts[: min(_MOST_TITLE_ROWS + 1, len(counts) - 1)]):
-        if count > usual / 2:
-            return place
-    return 0
+def _is_caption(cells: Cells) -> bool:
+    """One cell, merged across the table."""
+    return len(cells) > 1 and all(isinstance(cell, Covered) and cell == cells[0] for cell in cells[1:])
 
 
-def _kind(cell: str) -> str:
-    return next((kind for kind, pattern in _VALUES.items() if pattern.fullmatch(cell)), "text")
+def _is_form(rows: list[Cells]) -> bool:
+    """Labels down the side, each with its value."""
+    if isinstance(rows[0], Marked) or any(len(cells) > 2 for cells in rows):
+        return False
+    return (
+        all(cells[0].endswith((":", "：")) for cells in rows) or len(column_kinds(rows[1:], 1) - {"year"}) > 2
+    )
 
 
-def _is_header(first: Cells, below: list[Cells]) -> bool:
-    """It is, unless some of its cells look like the values under them and none stands out as a name."""
-    like_data = False
-    for place, cell in enumerate(first):
-        values = [cells[place] for cells in below if cells != first and place < len(cells) and cells[place]]
-        if not cell or not values:
+def _fields(names: Sequence[str], cells: Cells) -> list[tuple[str, str]]:
+    if _is_caption(cells):
+        return [("", cells[0])]
+    fields = list(zip_longest(names, cells, fillvalue=""))
+    return [
+        field
+        for before, field in zip([None, *fields], fields, strict=False)
+        if not (isinstance(field[1], Covered) and field == before)
+    ]
+
+
+def _parted(lines: Iterator[_Line]) -> Iterator[_Line]:
+    """The filled rows, each with the number of its table. An empty row ends one only if a header follows."""
+    table, so_far = 0, list[Cells]()
+    remarks: list[_Line] = []
+    for filled, stretch in groupby(lines, lambda line: any(line.cells)):
+        if not filled:
             continue
-        kinds = set(map(_kind, values))
-        if _kind(cell) == "text" and "text" not in kinds:
-            return True
-        like_data |= cell in values or _kind(cell) in kinds - {"text"}
-    return not like_data
+        start = list(islice(stretch, _ROWS_AFTER_A_GAP))
+        wide = [line.cells for line in start if len(own_cells(line.cells)) > 1]
+        if not wide and so_far and len(remarks) + len(start) < _ROWS_AFTER_A_GAP:
+            remarks += start  # they may be the next table's title
+            continue
+        if len(so_far) > 1 and _opens_table(wide, so_far):
+            table, so_far = table + 1, []
+        so_far += wide[: SAMPLE_ROWS - len(so_far)]
+        yield from (_Line(number, cells, table) for number, cells, _ in chain(remarks, start, stretch))
+        remarks = []
+    yield from (line._replace(table=table + 1) for line in remarks)
+
+
+def _opens_table(rows: list[Cells], before: list[Cells]) -> bool:
+    if len(rows) < 2 or rows[0] == before[0]:
+        return False
+    first, below = rows[0], rows[1:]
+    if (
+        isinstance(first, Marked)
+        and not isinstance(rows[-1], Marked)
+        and not any(kind(cell) == "number" for cell in first)
+    ):
+        return True
+    if any(kind(cell) not in ("text", "year", "blank") for cell in first):
+        return False
+    return (
+        stands_out(first, below)
+        or stands_out(first, before[1:])
+        or (
+            _extent(rows) != _extent(before) and all(first[slice(*_extent(rows))]) and is_header(first, below)
+        )
+        or all(
+            kind(cell) == "year" and column_kinds(below, place) == {"number"}
+            for place, cell in enumerate(first)
+            if place
+        )
+    )
+
+
+def _extent(rows: list[Cells]) -> tuple[int, int]:
+    return min(len(list(takewhile(lambda cell: not cell, cells))) for cells in rows), max(map(len, rows))
+
+
+def _titled(lines: Iterator[_Line]) -> tuple[list[Block], list[_Line]]:
+    """The titles above a table, and its first rows."""
+    sample = list(islice(lines, SAMPLE_ROWS))
+    titles = title_rows([line.cells for line in sample])
+    return [paragraph(" ".join(own_cells(line.cells))) for line in sample[:titles]], sample[titles:]
+
+
+def _table(lines: Iterator[_Line], *, needs_header: bool, first_of_several: bool) -> Iterator[Block]:
+    titles, sample = _titled(lines)
+    yield from titles
+    first, *below = rows = [line.cells for line in sample]
+    names, depth = list[str](), 0
+    # Such as "Author, Ana" and "Status, draft" above a report, or the remarks below it.
+    is_aside = max(len(own_cells(cells)) for cells in rows) <= (
+        2 if first_of_several else 1 if sample[0].table else 0
+    )
+    if (
+        below
+        and is_header(first, below)
+        and (not is_aside or isinstance(first, Marked) or stands_out(first, below))
+    ):
+        names, depth = header(rows)
+    elif below and needs_header and not any(isinstance(cell, Covered) for cells in rows for cell in cells):
+        raise DocumentRefused(
+            "no_header", row=sample[0].number
+        )  # with merged cells it is a form, and has none
+    edges = [0, *_side_tables(names, rows[depth:]), None]
+    for number, cells, _ in chain(sample[depth:], lines):
+        if cells not in rows[:depth]:  # joined exports repeat their header
+            yield from (
+                Row(_fields(names[left:right], cells[left:right]), number) for left, right in pairwise(edges)
+            )
+
+
+def _side_tables(names: Cells, rows: list[Cells]) -> list[int]:
+    """Where another table begins beyond an empty column. Values there, with no names of their own, belong to the left."""
+    return [
+        place
+        for place in range(3, len(names) - 1)
+        if names[place] and names[place + 1] and not names[place - 1] and any(names[: place - 1])
+        if not column_kinds(rows, place - 1) and not holds_values(rows, place)
+    ]
+
+
+def _named_by_user(lines: Iterator[_Line], columns: Sequence[str]) -> Iterator[Block]:
+    titles, sample = _titled(lines)
+    yield from titles
+    if len(columns) < (widest := max((len(line.cells) for line in sample), default=0)):
+        raise DocumentRefused("too_few_columns", given=len(columns), found=widest)
+    own_header = [one_line(name).casefold() for name in columns]
+    for number, cells, _ in chain(sample, lines):
+        if [cell.casefold() for cell in cells] != own_header:
+            yield Row(_fields(columns, cells), number)

@@ -6,13 +6,18 @@ let queue = Promise.resolve();
 let pending = 0;
 
 form.classList.add("scripted");
+// Here options belong to one file's row, so that none is left over for the next file.
+form.querySelector("details").remove();
 picker.multiple = true;
 picker.required = false;
 picker.addEventListener("change", () => {
-  [...picker.files].forEach(add);
+  [...picker.files].forEach((file) => add(file));
   picker.value = "";
 });
-form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  document.activeElement.closest(".uploads li")?.querySelector("button").click(); // Enter in a row's option
+});
 
 // The whole page takes a drop, or a near miss would make the browser open the file.
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -20,40 +25,60 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     form.classList.toggle("dragging", type === "dragover");
-    if (type === "drop") [...event.dataTransfer.files].forEach(add);
+    if (type === "drop") [...event.dataTransfer.files].forEach((file) => add(file));
   });
 }
 window.addEventListener("beforeunload", (event) => {
   if (pending) event.preventDefault();
 });
 
-function add(file) {
-  const row = document.querySelector("#upload-row").content.firstElementChild.cloneNode(true);
-  const [name, bar, status, again] = row.children;
+function add(file, fields = {}, earlierRow = null) {
+  const row = copyOf("#upload-row").firstElementChild;
+  const [name, bar, status, choices] = row.children;
   name.textContent = file.name;
   status.textContent = "Waiting…";
-  again.addEventListener("click", () => {
-    row.remove();
-    add(file);
+  if (earlierRow) earlierRow.replaceWith(row);
+  else form.querySelector(".uploads").append(row);
+
+  function offer(template) {
+    choices.replaceChildren(copyOf(template));
+    for (const input of choices.querySelectorAll("input")) input.value = fields[input.name] ?? "";
+  }
+  choices.addEventListener("click", (event) => {
+    const choice = event.target.closest("button")?.value;
+    if (choice === undefined) return;
+    if (choice === "skip") return row.remove();
+    if (choice === "options") {
+      fields = { ...fields, same_name: "replace" };
+      return offer("#upload-options");
+    }
+    const typed = [...choices.querySelectorAll("input")].map((input) => [input.name, input.value]);
+    add(file, { ...fields, ...Object.fromEntries(typed), ...(choice && { same_name: choice }) }, row);
   });
-  form.querySelector(".uploads").append(row);
+
   pending += 1;
   queue = queue.then(async () => {
-    const { ok, text } = await send(file, bar, status);
+    const { ok, text, taken, name: storedAs } = await send(file, fields, bar, status);
     pending -= 1;
     bar.remove();
     status.textContent = text;
-    row.className = ok ? "good" : "bad";
-    again.hidden = ok;
-    if (ok) await refreshList();
-    else if (text.includes(" option")) form.querySelector("details").open = true;
+    row.className = ok ? "good" : taken ? "caution" : "bad";
+    offer(ok ? "#upload-added" : taken ? "#upload-taken" : "#upload-options");
+    if (!ok) return;
+    name.textContent = storedAs;
+    file = new File([file], storedAs); // reading it again must replace this copy, not its namesake
+    await refreshList();
   });
 }
 
-function send(file, bar, status) {
+function copyOf(template) {
+  return document.querySelector(template).content.cloneNode(true);
+}
+
+function send(file, fields, bar, status) {
   if (file.size > Number(form.dataset.largest)) return { ok: false, text: form.dataset.tooLarge };
-  const body = new FormData(form);
-  body.set("file", file);
+  const body = new FormData();
+  for (const entry of Object.entries({ csrf: form.elements.csrf.value, ...fields, file })) body.set(...entry);
   const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
   request.open("POST", form.action);
   request.setRequestHeader("Accept", "application/x-ndjson");

@@ -1,0 +1,1 @@
+"""The registry of platforms, and the one place that wires everything together."""

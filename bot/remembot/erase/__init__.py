@@ -1,0 +1,1 @@
+"""What an erase selects, follows and removes; and the export of what is held."""

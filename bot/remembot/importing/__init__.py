@@ -1,1 +1,0 @@
-"""Taking past messages into the transcript. docs/importing.md describes it for operators."""

@@ -1,0 +1,1 @@
+"""Requests and the queue. No other package names procrastinate's tables."""

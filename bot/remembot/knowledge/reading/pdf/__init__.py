@@ -1,0 +1,1 @@
+"""PDF, whose pages hold only placed letters, lines and pictures."""

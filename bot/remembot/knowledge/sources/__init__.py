@@ -1,0 +1,1 @@
+"""Where documents come from: uploads, and the operator's sources, each kind of which has a `Connector`."""

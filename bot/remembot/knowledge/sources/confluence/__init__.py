@@ -1,0 +1,1 @@
+"""Confluence: a space through its API, and the pages in its exports."""

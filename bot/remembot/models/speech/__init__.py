@@ -1,0 +1,1 @@
+"""Speech to text, by an OpenAI-compatible server or a local Whisper."""

@@ -1,1 +1,0 @@
-"""What is used, and the limits on it."""

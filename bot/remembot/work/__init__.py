@@ -1,1 +1,0 @@
-"""From a stored message to a delivered reply, and the work that runs in the background."""
