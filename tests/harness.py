@@ -5,18 +5,19 @@ import os
 import sys
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import psycopg
 from psycopg import sql
 
+from remembot.jobs.scheduler import run_scheduler
 from remembot.models.local_embedder import LocalEmbedder
 from remembot.people.access import Access
 from remembot_adapters.app.installation import open_installation
 from remembot_adapters.app.platforms import SERVICES, AllSettings
-from remembot_adapters.app.roles import ROLES
+from remembot_adapters.app.roles import ROLES, WORKER
 from remembot_adapters.app.server import serve
 from remembot_adapters.web.site import serve_http
 from tests.standins.model import prompt_of
@@ -68,6 +69,27 @@ async def tables_holding(conn, word):
     return sorted(name for (name,) in await rows.fetchall())
 
 
+class FirstTicks:
+    """Runs the scheduler, and knows when each tick has had the run that it gets at the start."""
+
+    def __init__(self):
+        self._waiting = None
+
+    @property
+    def over(self):
+        return self._waiting == set()
+
+    def run_scheduler(self, pool, ticks):
+        async def noted(tick, conn):
+            try:
+                await tick(conn)
+            finally:
+                self._waiting.discard(tick)
+
+        self._waiting = set(ticks)
+        return run_scheduler(pool, {partial(noted, tick): seconds for tick, seconds in ticks.items()})
+
+
 class Bot:
     @classmethod
     async def create(cls, database_url, model, telegram, discord, folder):
@@ -104,11 +126,21 @@ class Bot:
         self.installation = await enter(open_installation(chosen))
         await self.installation.embedder.ready()
         self.access = Access(chosen)
-        self._task = asyncio.create_task(
-            serve(self.installation, adapters, self.access, roles=roles, http=serve_http)
-        )
+        first_ticks = FirstTicks()
+        with patch("remembot_adapters.app.server.run_scheduler", first_ticks.run_scheduler):
+            self._task = asyncio.create_task(
+                serve(self.installation, adapters, self.access, roles=roles, http=serve_http)
+            )
+            # On a busy machine they would come late, and find work in what the test has said by then.
+            await until(lambda: first_ticks.over or self._task.done(), "the first ticks")
+        if WORKER in roles:
+            await until(self._tidied, "the first tidying")
         if "discord" in self._platforms:
             await self.discord.ready()
+
+    async def _tidied(self):
+        query = "select count(*) = 0 from procrastinate_jobs where task_name = 'tidy'"
+        return self._task.done() or await self.value(query)
 
     async def stop(self):
         try:

@@ -291,12 +291,8 @@ class World:
         """Waits for the background work that a start sets off, which would pass for an erase's doing."""
         await self.bot.stop()
         await self.bot.conn.execute("delete from procrastinate_jobs")
-        jobs = "select last_value + is_called::int from procrastinate_jobs_id_seq"
-        before = await self.bot.value(jobs)
         await self.bot.start()
-        await until(
-            lambda: self.bot.value(f"select ({jobs}) > %s and not exists (table procrastinate_jobs)", before)
-        )
+        await until(lambda: self.bot.value("select count(*) = 0 from procrastinate_jobs"))
 
     async def play(self):
         odds = {
