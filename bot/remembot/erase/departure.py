@@ -9,7 +9,7 @@ from datetime import datetime
 
 from remembot.db.pool import Connection, fetch_column, fetch_rows, fetch_value
 from remembot.erase.blanks import Wording, vocabulary
-from remembot.erase.provenance import Echo, PastReply, Provenance
+from remembot.erase.provenance import ECHO_COLUMNS, Echo, PastReply, Provenance
 from remembot.knowledge import documents
 from remembot.knowledge.documents import Document
 from remembot.memory import records
@@ -67,19 +67,25 @@ async def drop_unechoed(conn: Connection, chat_ids: Collection[int]) -> None:
 async def _leave_echoes(conn: Connection, chat_id: int, leaving: dict[int, list[Echo]]) -> None:
     """`leaving` has each message's own echo, and gains those that it bears, which its heirs take over."""
     texts = Provenance(conn)
-    query = "select reply_id, source_id, turn, person_id, words from echoes where reply_id = any(%s) and words <> '{}'"
+    query = f"select reply_id, {ECHO_COLUMNS} from echoes where reply_id = any(%s) and words <> '{{}}'"
     for id, *echo in await fetch_rows(conn, query, [list(leaving)]):
         leaving[id].append(Echo(*echo))
     after = min(leaving)
     while replies := await texts.replies(chat_id, after, leaving):
-        echoes = await asyncio.to_thread(list, _echoes(texts, replies, leaving))
-        await conn.cursor().executemany("insert into echoes values (%s, %s, %s, %s, %s)", echoes)
+        await _store(conn, _echoes(texts, replies, leaving))
         after = replies[-1].id
+
+
+async def _store(conn: Connection, echoes: Iterator[tuple[int, Echo]]) -> None:
+    """Each comes with the id of the reply that bears it."""
+    rows = await asyncio.to_thread(lambda: [(reply_id, *echo) for reply_id, echo in echoes])
+    query = f"insert into echoes (reply_id, {ECHO_COLUMNS}) values (%s, %s, %s, %s, %s, %s)"
+    await conn.cursor().executemany(query, rows)
 
 
 def _echoes(
     texts: Provenance, replies: list[PastReply], leaving: dict[int, list[Echo]]
-) -> Iterator[tuple[int, int, int, int, list[str]]]:
+) -> Iterator[tuple[int, Echo]]:
     for reply in replies:
         sources = leaving.keys() & reply.messages
         if not sources or reply.id not in texts.messages:
@@ -88,9 +94,9 @@ def _echoes(
         staying = [given.staying for given in texts.stored(reply, but=sources)]
         for id in sources:
             owed = wording.owed([texts.messages[id].staying], staying)
-            for source_id, turn, person_id, words in leaving[id]:
-                if shared := owed.intersection(words or owed):
-                    yield reply.id, source_id, turn, person_id, sorted(shared)
+            for echo in leaving[id]:
+                if shared := owed.intersection(echo.words or owed):
+                    yield reply.id, echo._replace(words=sorted(shared))
 
 
 async def drop_files_before_new(conn: Connection) -> None:
@@ -108,25 +114,24 @@ async def _let_files_go(conn: Connection, chat_id: int, carriers: Collection[int
         while replies := await texts.replies(chat_id, after, readers_of=[file.id]):
             if not (whole or all(map(texts.is_exact, replies))):
                 whole = await texts.words_of(file.id)
-            echoes = await asyncio.to_thread(list, _file_echoes(texts, replies, file, whole))
-            await conn.cursor().executemany("insert into echoes values (%s, %s, %s, %s, %s)", echoes)
+            await _store(conn, _file_echoes(texts, replies, file, whole))
             after = replies[-1].id
         await documents.drop_text(conn, file.id)
 
 
 def _file_echoes(
     texts: Provenance, replies: list[PastReply], file: Document, whole: set[str]
-) -> Iterator[tuple[int, int | None, int | None, int, list[str]]]:
+) -> Iterator[tuple[int, Echo]]:
     title, sender = vocabulary(f"{file.name} {file.title}"), file.sender_id or file.person_id
     for reply in replies:
-        if not (sender and reply.id in texts.messages):
+        if not (sender and file.message_id and reply.id in texts.messages):
             continue
         given = texts.stored(reply)
         from_file = [title, () if texts.is_exact(reply) else whole]
         from_file += [each.staying for each in given if each.document_id == file.id]
         staying = [each.staying for each in given if each.document_id != file.id]
         if owed := Wording(texts.messages[reply.id].text).owed(from_file, staying):
-            yield reply.id, file.message_id, file.message_id, sender, sorted(owed)
+            yield reply.id, Echo(file.message_id, file.message_id, sender, sorted(owed), file.id)
 
 
 async def drop_transient(conn: Connection, chat_id: int, *, before: int) -> None:

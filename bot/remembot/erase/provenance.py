@@ -72,6 +72,11 @@ class Echo(NamedTuple):
     turn: int
     person_id: int
     words: list[str]
+    document_id: int | None = None
+    """Where the words were in one of the source's files."""
+
+
+ECHO_COLUMNS = ", ".join(Echo._fields)
 
 
 class Summary(NamedTuple):
@@ -136,7 +141,7 @@ class Provenance:
             return []
         ids, messages, memories, segments, passages, _, reminders = zip(*rows, strict=True)
         echoes = defaultdict(list)
-        query = "select reply_id, source_id, turn, person_id, words from echoes where reply_id = any(%s::bigint[])"
+        query = f"select reply_id, {ECHO_COLUMNS} from echoes where reply_id = any(%s::bigint[])"
         for id, *echo in await fetch_rows(self.conn, query, [int_array(list(ids))]):
             echoes[id].append(Echo(*echo))
         await self.load_messages(set(chain(ids, *messages)))

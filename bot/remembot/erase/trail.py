@@ -24,7 +24,6 @@ class Trail:
         self._selection = selection
         self._texts = Provenance(conn)
         self._documents = {document.id for document in selection.documents}
-        self._carriers = {document.message_id for document in selection.documents}
         self._titles = {each.id: GivenText(f"{each.name} {each.title}") for each in selection.documents}
         for title in self._titles.values():
             title.delete()
@@ -228,9 +227,9 @@ class Trail:
 
     def _echoed(self, reply: PastReply) -> list[Collection[str]]:
         chosen, lost = self._selection, list[Collection[str]]()
-        for source_id, turn, person_id, words in reply.echoes:
+        for source_id, turn, person_id, words, document_id in reply.echoes:
             theirs = person_id in chosen.accounts
-            if turn in self.deleted or source_id in self._carriers or (theirs and chosen.everything):
+            if turn in self.deleted or document_id in self._documents or (theirs and chosen.everything):
                 lost.append(words or self._texts.messages.get(reply.id, GivenText("")).staying)
             elif theirs and chosen.phrase:
                 spelt = {word.form for word in located_words(chosen.phrase.text) if word.form}

@@ -63,3 +63,22 @@ async def test_its_name_goes_with_its_message(bot, group, sent):
     await start_afresh(bot, group)
     await bot.forget(ANA, "keep this")
     assert await bot.tables_holding("notes.txt") == await bot.tables_holding("zorblak") == []
+
+
+async def test_replacing_one_file_of_an_album_spares_the_words_of_the_others(bot, group):
+    bot.model.answer = lambda body: "Noted."
+    first, _ = (
+        group.send_file(ANA, name, text, caption, media_group_id="1")
+        for name, text, caption in (
+            ("a.txt", b"My food allergy is to zorblak.", f"{MENTION} Keep these"),
+            ("b.txt", b"My other food allergy is to vintrop.", None),
+        )
+    )
+    await bot.idle()
+    await bot.exchange(BEN, "Is there a food allergy to mind?", f"{KEPT} Skip vintrop.", group)
+    await start_afresh(bot, group)
+    group.edit(first, document=bot.telegram.upload(b"Empty") | {"file_name": "a.txt"})
+    await bot.idle()
+    assert await bot.replies() == [f"{BLANKED} Skip vintrop."]
+    await bot.forget(ANA, "all")
+    assert await bot.tables_holding("vintrop") == []
