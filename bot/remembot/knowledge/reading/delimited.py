@@ -52,7 +52,14 @@ def looks_delimited(head: str) -> bool:
 
 def _sample(head: str, delimiter: str) -> list[Cells]:
     rows = csv.reader(head.split("\n"), delimiter=delimiter, skipinitialspace=True)
-    return list(islice((cells for cells in rows if "".join(cells).strip()), SAMPLE_ROWS))
+    return list(
+        islice((cells for cells in rows if "".join(cells).strip() and not _is_fence(cells)), SAMPLE_ROWS)
+    )
+
+
+def _is_fence(cells: Cells) -> bool:
+    """As around a table that was copied from a chat."""
+    return len(cells) == 1 and bool(re.fullmatch(r"(`{3,}|~{3,})\w*\s*", cells[0]))
 
 
 def _delimiter(head: str) -> str:
@@ -79,7 +86,8 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
             return
         if cells and cells[-1].endswith(_END):
             raise DocumentRefused("open_quote", row=number)
-        yield cells
+        if not _is_fence(cells):
+            yield cells
 
 
 def _with_decimal_points(rows: Iterator[Cells]) -> Iterator[Cells]:

@@ -143,6 +143,7 @@ def test_xlsx_is_read_as_shown(text):
         TABLE.replace(",", "\t").encode("utf-16"),
         TABLE.replace(",", ";").replace(".", ",").encode("cp1252"),
         TABLE.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+        "~~~\n" + TABLE.replace(",", ";").replace(".", ",").rstrip() + "\n~~~",
         "sep=|\n" + TABLE.replace(",", "|"),
         "\n" + TABLE.replace("\n", "\n,,\n\n"),
         TABLE.replace(",", ", ").replace("\n", ",\n"),

@@ -30,6 +30,7 @@ def sheet(rows, merged=(), bold=()):
         (FIRST + "\nStaff\n\noffice,head\nLisbon,Ana", "office: Lisbon | head: Ana"),
         (FIRST + "\nregion,2023,2024\nNorth,5,7", "region: North | 2023: 5 | 2024: 7"),
         (FIRST + "\nLamp,n/a\nBed,500", "product: Bed | price: 500"),
+        (f"```csv\n{FIRST}```\n", "product: Chair | price: 120"),
         (FIRST + "\nTotal,420", "product: Total | price: 420"),
         (FIRST + "\nPrices include tax.", "Prices include tax."),
         ("Author,Ana\nStatus,draft\n\nitem,net,tax\nTea,5,1", "item: Tea | net: 5 | tax: 1"),
