@@ -32,7 +32,7 @@ from remembot.knowledge.sources.connector import (
 )
 from remembot.knowledge.sources.file_names import path_of
 from remembot.knowledge.sources.ingester import fingerprint, unreadable
-from remembot.knowledge.sources.media import is_hidden, plainly_no_document
+from remembot.knowledge.sources.media import is_hidden, machinery_among, plainly_no_document
 
 MOST_FILES = 100_000
 LARGEST_UNPACKED = 20 << 30
@@ -112,11 +112,11 @@ class Export(Connector):
         return self._files(members)
 
     async def _files(self, members: dict[str, _Member]) -> AsyncGenerator[Item]:
-        from_notion = any(map(_NOTION_ID.search, members))
+        from_notion, machinery = any(map(_NOTION_ID.search, members)), machinery_among(members)
         for name, member in members.items():
             # Notion writes a table twice, as it is filtered and whole, and adds a list of all the pages.
             repeated = f"{name.removesuffix('.csv')}_all.csv" in members or name == "index.html"
-            if not (plainly_no_document(name) or (from_notion and repeated)):
+            if not (plainly_no_document(name) or name in machinery or (from_notion and repeated)):
                 own_id = _NOTION_ID.search(PurePosixPath(name).name)
                 url = f"https://www.notion.so/{own_id[1]}" if own_id else None
                 fetch = partial(_unpacked, member, name)

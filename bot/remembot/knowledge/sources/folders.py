@@ -15,10 +15,10 @@ from remembot.knowledge.sources.connector import Connector, Content, Fetch, Item
 from remembot.knowledge.sources.file_names import origin_of, path_of
 from remembot.knowledge.sources.git import Checkout, is_top
 from remembot.knowledge.sources.ingester import fingerprint, unreadable
-from remembot.knowledge.sources.media import is_hidden, plainly_no_document
+from remembot.knowledge.sources.media import is_hidden, machinery_among, plainly_no_document
 
-Found = tuple[Path, str | None, DocumentRefused | LeftOut | None]
-"""A path, its address on the web, and why it is not to be read."""
+Found = tuple[Path, Checkout | None, DocumentRefused | LeftOut | None]
+"""A path, the checkout that it is in, and why it is not to be read."""
 
 
 class File(Connector):
@@ -42,10 +42,14 @@ class Folder(Connector):
     async def items(self) -> AsyncGenerator[Item]:
         root = path_of(self.address)
         found = await asyncio.to_thread(lambda: list(self._contents(root)))
-        for path, url, problem in found:
+        # A checkout is there for its code.
+        machinery = machinery_among([origin_of(path) for path, checkout, _ in found if not checkout])
+        for path, checkout, problem in found:
             if path == root and isinstance(problem, DocumentRefused):
                 raise problem
-            origin, name = origin_of(path), self.visit.file_names.of(path, root)
+            if (origin := origin_of(path)) in machinery and origin not in self.visit.held:
+                continue
+            name, url = self.visit.file_names.of(path, root), checkout.url_of(path) if checkout else None
             yield Item(origin, name, settled(problem) if problem else _fetch(path), url, place=origin)
         if all(isinstance(problem, LeftOut) or plainly_no_document(path.name) for path, _, problem in found):
             # A drive that is not mounted looks just like this.
@@ -53,10 +57,10 @@ class Folder(Connector):
 
     def _contents(self, root: Path) -> Iterator[Found]:
         unread: dict[Path, DocumentRefused] = {}
-        for path, url, problem in _walk(root, self.visit.data_dir):
+        for path, checkout, problem in _walk(root, self.visit.data_dir):
             if isinstance(problem, DocumentRefused):
                 unread[path] = problem
-            yield path, url, problem
+            yield path, checkout, problem
         # What lies in a folder that could not be listed is not known to be gone.
         for path in map(path_of, self.visit.held if unread else ()):
             if problem := next(filter(None, map(unread.get, path.parents)), None):
@@ -92,7 +96,7 @@ def _walk(root: Path, skipped: Path) -> Iterator[Found]:
                     if not is_hidden(entry.name) and entry not in ignored:
                         (links if entry.is_symlink() else waiting).append((entry, checkout))
             elif path.is_file() and not (checkout and path.stat().st_size == 0):  # code has empty files
-                yield path, checkout.url_of(path) if checkout else None, None
+                yield path, checkout, None
         except OSError as error:
             yield path, None, unreadable(error)
         except DocumentRefused as refusal:

@@ -1,6 +1,7 @@
 """Telling files that are no documents from documents that cannot be read."""
 
 import mimetypes
+from collections.abc import Collection
 from pathlib import PurePath
 
 MEDIA_REFUSALS = ("is_image", "is_audio", "is_video", "is_archive")
@@ -10,6 +11,7 @@ _OTHERS = frozenset(
     .pyc .rar .rpm .so .sqlite .tar .tgz .ttf .wasm .webp .whl .woff .woff2 .xz .zip .zst
     """.split()  # noqa: SIM905
 )
+PAGE_MACHINERY = (".css", ".js", ".mjs", ".map")
 
 
 def plainly_no_document(name: str) -> bool:
@@ -17,6 +19,14 @@ def plainly_no_document(name: str) -> bool:
     suffix = PurePath(name).suffix.lower()
     kind = mimetypes.types_map.get(suffix, "")
     return suffix in _OTHERS or kind.startswith(("image/", "audio/", "video/", "font/"))
+
+
+def machinery_among(names: Collection[str]) -> set[str]:
+    """Stylesheets and scripts, if there are web pages for them to serve. With none, they are someone's code."""
+    if not any(name.lower().endswith((".html", ".htm", ".xhtml")) for name in names):
+        return set()
+    # Chrome saves a page's scripts as app.js.download.
+    return {name for name in names if name.lower().removesuffix(".download").endswith(PAGE_MACHINERY)}
 
 
 def is_hidden(name: str) -> bool:

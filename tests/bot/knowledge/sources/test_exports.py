@@ -130,9 +130,9 @@ async def test_a_confluence_html_export_gives_its_pages_without_their_frames(ope
     (path := tmp_path / "space.zip").write_bytes(zipped({f"TEAM/{name}": it for name, it in files.items()}))
     assert await operator.add(path) == {"Doors : Café": "added"}
     assert await operator.text() == "Doors : Café\n\nThe code is 4817."
-    site = {"index.html": "<p>Our site.", "styles/site.css": "", "guides/a.md": "A guide."}
+    site = {"index.html": "<p>Our site.", "styles/site.css": "p {}", "guides/a.md": "A guide."}
     (path := tmp_path / "site.zip").write_bytes(zipped(site))
-    assert (await operator.add(path))["a.md"] == "added"
+    assert await operator.add(path) == {"index.html": "added", "a.md": "added"}
 
 
 async def test_any_other_zip_is_read_like_a_folder_within_limits(operator, tmp_path, monkeypatch):

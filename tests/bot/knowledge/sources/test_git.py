@@ -48,6 +48,11 @@ async def test_what_git_ignores_stays_out_and_the_rest_links_to_the_remote(opera
     assert await operator.add(repo / "docs/build") == {"out.md": "added"}
 
 
+async def test_a_web_projects_scripts_are_its_documents(operator, tmp_path):
+    files = {"index.html": "<p>Shop.", "cart.js": "let total = 0;"}
+    assert (await operator.add(checkout(tmp_path / "repo", files))).keys() == files.keys()
+
+
 async def test_without_git_a_checkout_is_neither_read_nor_emptied(operator, tmp_path, monkeypatch):
     repo = checkout(tmp_path / "repo", {".gitignore": "key.txt", "key.txt": "Key.", "a.md": "Text."})
     await operator.add(repo)

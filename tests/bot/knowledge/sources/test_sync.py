@@ -46,6 +46,20 @@ async def test_a_folder_gives_its_documents_once_and_nothing_else(operator, tmp_
     assert await operator.sources() == [("folder", 2)]
 
 
+async def test_stylesheets_and_scripts_are_passed_over_only_beside_web_pages(operator, tmp_path):
+    code = {"app.js": "let price = 40;", "look.css": "p { margin: 0 }"}
+    write(tmp_path / "code", code)
+    write(
+        tmp_path / "manual", {"index.html": "<p>Tea.", "page_files/b.js.download": "f()", "a/s.CSS": "p {}"}
+    )
+    assert (await operator.add(tmp_path / "code")).keys() == code.keys()
+    assert await operator.add(tmp_path / "manual") == {"index.html": "added"}
+    assert await operator.add(tmp_path / "manual/a/s.CSS") == {"s.CSS": "added"}
+    write(tmp_path / "code", {"about.html": "<p>Our code."})
+    await operator.sync()
+    assert (await operator.links()).keys() == {*code, "about.html", "index.html", "s.CSS"}
+
+
 async def test_two_files_of_one_name_stay_apart(operator, tmp_path):
     write(tmp_path, {"a/notes.md": "One.", "b/notes.md": "Two."})
     for name in ["a/notes.md", "b/notes.md", "a/../b/notes.md", "a"]:

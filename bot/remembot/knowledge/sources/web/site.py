@@ -12,7 +12,7 @@ from protego import Protego
 from yarl import URL
 
 from remembot.knowledge.chunks import DocumentRefused
-from remembot.knowledge.sources.media import plainly_no_document
+from remembot.knowledge.sources.media import PAGE_MACHINERY, plainly_no_document
 from remembot.knowledge.sources.web.fetcher import AGENT, HTML, BadStatus, Fetcher, LeftSite, WebPage
 from remembot.knowledge.sources.web.links import LARGEST_SITEMAP, Sitemap, page_links, read_sitemap
 from remembot.knowledge.sources.web.urls import Scope, parse_url
@@ -24,7 +24,7 @@ MOST_FAILURES_IN_A_ROW = 10
 _LONGEST_WAIT = 60
 _ROBOTS_READ = 500 << 10  # as RFC 9309 asks
 _LOGOUT = re.compile(r"(?<![a-z])(user)?(log|sign)[-_]?(out|off)(?![a-z])", re.IGNORECASE)
-_MACHINERY = (".css", ".js", ".mjs", ".map", ".svg", ".xml", ".inv")
+_MACHINERY = (*PAGE_MACHINERY, ".svg", ".xml", ".inv")
 
 
 class Site:
