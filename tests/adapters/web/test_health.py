@@ -88,7 +88,7 @@ async def test_a_worker_that_takes_no_job_is_unhealthy_but_a_slow_one_is_not(sto
     await stopped_bot.stop()
 
     monkeypatch.setattr(Worker, "_fetch_and_process_jobs", lambda _: asyncio.sleep(0))
-    await stopped_bot.start()
+    await stopped_bot.start(roles=["gateway", "worker"])
     (address,) = await addresses(stopped_bot.conn)
     chat.say(ANA, "three")
     await until(lambda: _fails(address, "telegram worker"))
