@@ -22,8 +22,10 @@ from remembot.commands.definition import (
 from remembot.commands.forget_preview import preview
 from remembot.db.pool import Connection, fetch_column
 from remembot.erase import selection as select
+from remembot.erase.copies import notes_reached
 from remembot.erase.erase import erase, erase_person
 from remembot.erase.selection import Selection
+from remembot.erase.trail import Trail
 from remembot.memory import records
 from remembot.memory.search import search_memories
 from remembot.people.asker import Asker
@@ -207,8 +209,10 @@ async def _is_just_the_fact_named(call: Call, selection: Selection) -> bool:
         "select f.id from messages m join memories f using (segment_id) where m.id = any(%s)",
         [sources],
     )
-    return all(message.id in sources for message in selection.own_messages) and all(
-        memory.id in summaries for memory in selection.memories if memory.is_summary
+    return (
+        all(message.id in sources for message in selection.own_messages)
+        and all(memory.id in summaries for memory in selection.memories if memory.is_summary)
+        and not await notes_reached(call.conn, selection, await Trail.of(call.conn, selection))
     )
 
 

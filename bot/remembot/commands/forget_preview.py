@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from remembot.base.text import inline
 from remembot.commands.definition import Call
+from remembot.erase.copies import notes_reached
 from remembot.erase.holdings import own_rows
 from remembot.erase.selection import Selection
 from remembot.erase.trail import Trail
@@ -34,7 +35,11 @@ async def preview(call: Call, selection: Selection) -> str:
         "deleted": len(seen) - blanked,
     }
     sentences = [say(f"forget.{name}", count=count) for name, count in counts.items() if count]
-    paragraphs.append(" ".join(sentences + [say("forget.no_other_reply")] * (not seen)))
+    sentences += [say("forget.no_other_reply")] * (not seen)
+    notes = await notes_reached(call.conn, selection, trail)
+    if notes and not call.audience.private:
+        notes &= {document.id for document in await documents.readable(call.conn, call.audience)}
+    paragraphs.append(" ".join(sentences + [say("forget.notes", count=len(notes))] * bool(notes)))
     if not call.audience.private:
         paragraphs.append(say("forget.elsewhere_too"))
     return "\n\n".join(paragraphs)

@@ -7,7 +7,7 @@ from remembot.base.wording import Words
 from remembot.commands.catchup import audience_for
 from remembot.commands.definition import MEMORY_REFERENCE, MESSAGE_REFERENCE, Errand
 from remembot.commands.gaps import close_answered
-from remembot.db.pool import Connection, fetch_rows, fetch_value
+from remembot.db.pool import Connection, fetch_rows
 from remembot.jobs.requests import ensure_open
 from remembot.knowledge.chunks import DocumentRefused
 from remembot.knowledge.documents import Home
@@ -24,7 +24,7 @@ from remembot.transcript.whereabouts import ensure_unchanged
 async def note(errand: Errand) -> str:
     asker, say, services = errand.asker, Words(errand.asker.language), errand.services
     async with services.pool.connection() as conn:
-        text, read, author_id = await _meant(conn, errand)
+        text, read, author_id, message_id = await _meant(conn, errand)
         home, for_whom = await _home(conn, errand, read)
     if not text:
         return say("note.not_held")
@@ -46,7 +46,7 @@ async def note(errand: Errand) -> str:
             text,
             day,
             author_id=author_id,
-            message_id=read.id if read else None,
+            message_id=message_id,
             before_commit=still_wanted,
         )
     except DocumentRefused as refused:
@@ -70,16 +70,18 @@ def readers(asker: Asker) -> str:
     return "private" if asker.private else "server" if asker.open else "channel" if asker.server else "group"
 
 
-async def _meant(conn: Connection, errand: Errand) -> tuple[str, Message | None, int | None]:
-    """The text, the message that it is from, and whose erase is to reach it."""
+async def _meant(conn: Connection, errand: Errand) -> tuple[str, Message | None, int | None, int | None]:
+    """The text, the message that was read for it, and the person and the message whose erase is to reach it."""
     kind, colon, number = errand.argument.partition(":")
     if (id := as_number(number)) is None or kind + colon not in (MEMORY_REFERENCE, MESSAGE_REFERENCE):
-        return errand.argument, None, None
+        return errand.argument, None, None, None
     if kind + colon == MEMORY_REFERENCE:
-        facts = await records.load_readable(conn, Audience.of(errand.asker), [id])
-        query = "select quoted_person from memories where id = %s"
-        return (facts[0].text, None, await fetch_value(conn, query, [id])) if facts else ("", None, None)
-    for message in await transcript.load_readable(conn, await audience_for(conn, errand), [id]):
-        (turn,) = await transcript.load(conn, [message.turn])
-        return message.text, message, turn.author_id
-    return "", None, None
+        for fact in await records.load_readable(conn, Audience.of(errand.asker), [id]):
+            query = "select quoted_person, quoted_message from memories where id = %s"
+            for author_id, message_id in await fetch_rows(conn, query, [id]):
+                return fact.text, None, author_id, message_id
+    else:
+        for message in await transcript.load_readable(conn, await audience_for(conn, errand), [id]):
+            (turn,) = await transcript.load(conn, [message.turn])
+            return message.text, message, turn.author_id, message.id
+    return "", None, None, None

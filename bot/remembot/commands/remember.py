@@ -54,7 +54,7 @@ async def _as_kept(call: Call, message: Message, origin: Origin) -> tuple[str, O
         else message.author_name
     )
     return call.say("remember.quoted", name=name, text=message.text), replace(
-        origin, quoted_person=turn.author_id
+        origin, quoted_person=turn.author_id, quoted_message=message.id
     )
 
 
@@ -68,11 +68,7 @@ async def edit(call: Call) -> Reply | str:
         return call.say("memories.gone")
     if problem := _unfit(call, text):
         return problem
-    await erase(
-        call.conn,
-        replace(await selection.by_memories(call.conn, call.asker.accounts, [old.id]), kept_text=text),
-        before=call.request_id,
-    )
+    stale = await selection.old_wording(call.conn, call.asker.accounts, old, text)
     note = replace(requested_note(text), topic=old.topic)
     if old.standing:
         note = replace(note, kind=old.kind)
@@ -83,6 +79,8 @@ async def edit(call: Call) -> Reply | str:
     id = await records.add(
         call.conn, call.asker, note, origin, await call.services.vectors.for_storing(text), reach
     )
+    await records.redirect(call.conn, old.id, id)
+    await erase(call.conn, stale, before=call.request_id)
     return await remembered(call, id)
 
 

@@ -16,7 +16,14 @@ Vocabulary = tuple[str, ...]
 
 def vocabulary(text: str, *, with_filler: bool = True) -> Vocabulary:
     skipped = frozenset() if with_filler else filler()
-    return _vocabulary(word for word in located_words(text) if word.form not in skipped)
+    return _vocabulary(word for word in _words(text) if word.form not in skipped)
+
+
+def _words(text: str) -> list[Word]:
+    """A number's last digits are its stem: a phone number ends alike however it is grouped or prefixed."""
+    return [
+        word._replace(stem=word.form[-4:]) if word.form.isdigit() else word for word in located_words(text)
+    ]
 
 
 def _vocabulary(words: Iterable[Word]) -> Vocabulary:
@@ -29,7 +36,7 @@ class Wording:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._words = located_words(text)
+        self._words = _words(text)
         self.vocabulary = frozenset(_vocabulary(self._words))
 
     def owed(self, lost: Iterable[Collection[str]], staying: Iterable[Collection[str]]) -> set[str]:

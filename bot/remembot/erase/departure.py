@@ -12,6 +12,7 @@ from remembot.erase.blanks import Wording, vocabulary
 from remembot.erase.provenance import ECHO_COLUMNS, Echo, PastReply, Provenance
 from remembot.knowledge import documents
 from remembot.knowledge.documents import Document
+from remembot.knowledge.notes import notes_from
 from remembot.memory import records
 from remembot.memory.checkpoints import drop_checkpoints
 from remembot.memory.window import MOST_ENTRIES
@@ -46,6 +47,9 @@ async def let_go(conn: Connection, chat_id: int, ids: Collection[int]) -> None:
         )
         for reached in (chat_id, *borrowers):
             await _leave_echoes(conn, reached, {id: list(echoes) for id, echoes in leaving.items()})
+        await conn.execute(
+            "update platform_ids set departed_id = message_id where message_id = any(%s)", [list(leaving)]
+        )
         # Terms, vectors and source links go by cascade. The platform's ids stay, so no import restores them.
         await conn.execute("delete from messages where id = any(%s)", [list(leaving)])
         await conn.execute(
@@ -55,13 +59,15 @@ async def let_go(conn: Connection, chat_id: int, ids: Collection[int]) -> None:
 
 
 async def drop_unechoed(conn: Connection, chat_ids: Collection[int]) -> None:
-    await conn.execute(
-        """
-        delete from reply_sources s where chat_id = any(%s) and departed
+    """A departed reply's provenance stays while its words do, in a later reply or in a copy."""
+    query = """
+        select reply_id from reply_sources s where chat_id = any(%s) and departed
         and not exists (select from echoes where source_id = s.reply_id)
-        """,
-        [list(chat_ids)],
-    )
+    """
+    if ids := set(await fetch_column(conn, query, [list(chat_ids)])):
+        copies = await notes_from(conn, ids) + await records.copies_of(conn, ids)
+        ids.difference_update(message_id for _, message_id, _ in copies)
+        await conn.execute("delete from reply_sources where reply_id = any(%s::bigint[])", [list(ids)])
 
 
 async def _leave_echoes(conn: Connection, chat_id: int, leaving: dict[int, list[Echo]]) -> None:

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from remembot.base.contract import Attachment, Command, Incoming, Text
 from remembot.db.pool import Connection, fetch_column, fetch_rows, fetch_value
-from remembot.erase import selection
+from remembot.erase import late_changes, selection
+from remembot.erase.blanks import vocabulary
 from remembot.erase.corrections import Correction, without_additions
 from remembot.erase.erase import erase
 from remembot.erase.selection import Selection
@@ -155,14 +156,21 @@ async def _to_erase(conn: Connection, asker: Asker, change: Edit) -> Selection:
     facts = {fact.id: text for fact, text in change.facts}
     stale_answers = {file.message_id for file in change.files if file.person_id in asker.accounts}
     stale_answers.update(change.pictures.values())
-    unsaid = []
+    unsaid, reworded_reminders = [], {}
     for message, _ in change.messages:
         if text := reworded.get(message.id):
             correction = Correction(message.text, text)
             facts |= await _facts_after(conn, message, text, correction)
-            unsaid += [
-                r for r in await reminders.asked_in(conn, [message.id]) if correction.takes_from(r.text)
-            ]
+            for reminder in await reminders.asked_in(conn, [message.id]):
+                now = correction.in_place_of(reminder.text)
+                if (
+                    correction.drops_any_of(reminder.text)
+                    and vocabulary(now)
+                    and len(now) <= reminders.LONGEST_TEXT
+                ):
+                    reworded_reminders[reminder.id] = now
+                elif correction.takes_from(reminder.text):
+                    unsaid.append(reminder)
             if correction.retracts or await requests.is_owed_for(conn, message.id):
                 stale_answers.add(message.id)
     answers = await replies_to(conn, list(filter(None, stale_answers)))
@@ -175,6 +183,7 @@ async def _to_erase(conn: Connection, asker: Asker, change: Edit) -> Selection:
         documents=gone.documents + own_files,
         reminders=gone.reminders + unsaid,
         reworded_messages=reworded,
+        reworded_reminders=reworded_reminders,
         reworded_facts={id: text for id, text in facts.items() if text},
         kept_text=" ".join([*reworded.values(), *facts.values()]),
     )
@@ -224,6 +233,7 @@ async def _facts_from(conn: Connection, message_id: int) -> list[Memory]:
 
 async def delete(conn: Connection, chat_key: str, platform_ids: Collection[str]) -> None:
     await drop_unstored(conn, chat_key, platform_ids)
+    await late_changes.follow_deletion(conn, chat_key, platform_ids)
     held = await _held(conn, chat_key, platform_ids)
     if held.commands:
         await conn.execute(

@@ -9,9 +9,8 @@ from psycopg.types.json import Jsonb
 from remembot.base.contract import Reply
 from remembot.base.wording import Words
 from remembot.db.pool import Connection, fetch_column, fetch_rows
-from remembot.erase import marks
+from remembot.erase import copies, marks
 from remembot.erase.blanks import Wording, vocabulary
-from remembot.erase.corrections import Correction
 from remembot.erase.departure import drop_unechoed, let_go
 from remembot.erase.holdings import erase_own_rows
 from remembot.erase.selection import Selection
@@ -20,7 +19,7 @@ from remembot.jobs import requests
 from remembot.jobs.queue import interrupt_reply
 from remembot.knowledge import documents
 from remembot.knowledge.documents import Document
-from remembot.knowledge.notes import notes_from
+from remembot.knowledge.notes import reword_note
 from remembot.knowledge.sources import table as sources
 from remembot.memory import offers, records
 from remembot.memory.checkpoints import drop_checkpoints
@@ -46,16 +45,18 @@ async def erase(conn: Connection, selection: Selection, *, before: int | None = 
     await _remove_summaries(conn, selection)
     segments = await _reopen_segments(conn, deleted | reworded.keys())
     await _change_facts(conn, selection)
-    await _remove_files(conn, selection)
+    await _change_files(conn, selection)
     await reminders.remove(conn, [reminder.id for reminder in selection.reminders])
+    for id, text in selection.reworded_reminders.items():
+        await reminders.follow_edit(conn, id, text)
     await documents.hand_back(conn, deleted)
     await _change_messages(conn, deleted, reworded, terms)
     await _drop_empty(conn, segments)
     await drop_unechoed(conn, chats)
     await _clear_queued_work(conn, selection, trail, accounts, chats, before)
     await drop_checkpoints(conn, chats)
-    if notes := await _notes_made_of(conn, deleted, reworded):
-        await erase(conn, Selection(selection.accounts, documents=notes), before=before)
+    if copied := await copies.changed_with(conn, selection, trail):
+        await erase(conn, copied, before=before)
 
 
 async def erase_documents(conn: Connection, chosen: Collection[Document], *, for_good: bool = True) -> None:
@@ -91,15 +92,18 @@ async def withdraw_answer(conn: Connection, chat_id: int, reply_id: int) -> None
     await _lock_chats(conn, {chat_id})
     segments = await _reopen_segments(conn, [reply_id])
     await let_go(conn, chat_id, [reply_id])
+    # Nor when its post is deleted, as the bot does to make room for a corrected answer.
+    await conn.execute("update platform_ids set departed_id = null where departed_id = %s", [reply_id])
     await _drop_empty(conn, segments)
 
 
 async def _lock(conn: Connection, selection: Selection, trail: Trail) -> tuple[Trail, set[int]]:
     """From here on no turn or summary in these chats can commit, so the trail that is returned is complete."""
     locked: set[int] = set()
-    wanted = await _chats_that_read(conn, selection.documents) | {
-        memory.chat_id for memory in selection.memories
-    }
+    wanted = await _chats_that_read(
+        conn, [*(each.id for each in selection.documents), *selection.reworded_notes]
+    )
+    wanted |= {memory.chat_id for memory in selection.memories}
     while wanted := (wanted | trail.counters.keys()) - locked:
         counters = await _lock_chats(conn, wanted)
         if not locked:  # nor a turn elsewhere on the server that has read these
@@ -124,7 +128,7 @@ async def _lock_chats(conn: Connection, ids: set[int]) -> dict[int, int]:
     return dict(await fetch_rows(conn, query, [list(ids)]))
 
 
-async def _chats_that_read(conn: Connection, chosen: list[Document]) -> set[int]:
+async def _chats_that_read(conn: Connection, document_ids: list[int]) -> set[int]:
     """For a global document that would be all, so there it is only those that the trail finds."""
     query = """
         select c.id from documents d join chats home on home.id = d.chat_id
@@ -133,19 +137,7 @@ async def _chats_that_read(conn: Connection, chosen: list[Document]) -> set[int]
         )
         where d.id = any(%s)
     """
-    return set(await fetch_column(conn, query, [[d.id for d in chosen]])) if chosen else set()
-
-
-async def _notes_made_of(conn: Connection, deleted: set[int], reworded: dict[int, str]) -> list[Document]:
-    def is_taken_back(id: int, text: str) -> bool:
-        if id in deleted:
-            return True
-        lost = set(vocabulary(text)).difference(vocabulary(reworded[id]))
-        return bool(lost) and not Correction(text, reworded[id]).only_respells
-
-    found = await notes_from(conn, deleted | reworded.keys())
-    ids = [note_id for note_id, id, text in found if is_taken_back(id, text)]
-    return await documents.load(conn, ids) if ids else []
+    return set(await fetch_column(conn, query, [document_ids])) if document_ids else set()
 
 
 async def _undelivered(conn: Connection, chats: set[int], trail: Trail) -> list[int]:
@@ -209,11 +201,13 @@ async def _change_facts(conn: Connection, selection: Selection) -> None:
         await records.reword(conn, id, text)
 
 
-async def _remove_files(conn: Connection, selection: Selection) -> None:
+async def _change_files(conn: Connection, selection: Selection) -> None:
     if ids := [document.id for document in selection.documents]:
         await marks.leave(conn, marks.DOCUMENT, ids)
         await marks.bar_files(conn, [d for d in selection.documents if d.sender_id in selection.accounts])
         await documents.remove(conn, ids)
+    for id, text in selection.reworded_notes.items():
+        await reword_note(conn, id, text)
 
 
 async def _change_messages(
@@ -295,6 +289,6 @@ async def _clear_queued_work(
             await conn.execute(
                 "update requests set reply = %s where id = %s", [Jsonb(reply | {"markdown": shown}), id]
             )
-    await approvals.drop_unstarted(conn, accounts)
+    await approvals.drop_unstarted(conn, accounts, chats, trail.reaches)
     if phrase or selection.everything:
         await erase_own_rows(conn, accounts, phrase)

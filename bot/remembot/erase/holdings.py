@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from remembot.db.pool import Connection, fetch_column, fetch_rows
 from remembot.memory.records import MEMORIES
+from remembot.outside.approvals import ALL_ITS_TEXT
 from remembot.people.asker import Asker
 from remembot.people.audience import Audience
 from remembot.search.phrase import Phrase
@@ -106,15 +107,7 @@ HOLDINGS = [
     Holding("requests", "argument attachments reply author_name", "requests"),
     Holding("offers", "note", "messages"),
     Holding("confirmations", "argument", OwnRows("argument")),
-    Holding(
-        "outside_calls",
-        "arguments result",
-        OwnRows(
-            """(select string_agg(part #>> '{}', ' ') from jsonb_path_query(
-                jsonb_build_array(arguments::jsonb, result), 'strict $.** ? (@.type() == "string")'
-            ) part)"""
-        ),
-    ),
+    Holding("outside_calls", "arguments result", OwnRows(ALL_ITS_TEXT)),
     Holding(
         "pieces",
         "payload",

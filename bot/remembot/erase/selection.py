@@ -5,10 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from remembot.db.pool import Connection, fetch, fetch_column, fetch_rows
+from remembot.erase.blanks import vocabulary
 from remembot.erase.holdings import own_rows
 from remembot.knowledge import documents
 from remembot.knowledge.documents import Document
 from remembot.memory import records
+from remembot.memory.grounding import negates
 from remembot.memory.records import Memory
 from remembot.reminders import records as reminders
 from remembot.reminders.records import Reminder
@@ -42,7 +44,11 @@ class Selection:
     """Running summaries of their private chats that hold the phrase, with each one's chat."""
     reworded_messages: dict[int, str] = field(default_factory=dict)
     reworded_facts: dict[int, str] = field(default_factory=dict)
+    reworded_notes: dict[int, str] = field(default_factory=dict)
+    reworded_reminders: dict[int, str] = field(default_factory=dict)
     """These stay, with a new text, and only the words that they lose are followed."""
+    departed: dict[int, str] = field(default_factory=dict)
+    """Messages that are no longer stored, with what each now says on its platform. Empty for one that is deleted."""
     kept_text: str = ""
     """What the person puts in its place."""
     phrase: Phrase | None = None
@@ -64,9 +70,15 @@ class Selection:
     def own_messages(self) -> list[Message]:
         return [message for message in self.messages if not message.from_bot]
 
+    @property
+    def edited(self) -> dict[int, str]:
+        """The new text of each message that its author has changed, stored or departed."""
+        return self.reworded_messages | {id: text for id, text in self.departed.items() if text}
+
     def __bool__(self) -> bool:
         held = self.memories or self.messages or self.documents or self.segments or self.held_elsewhere
-        return bool(held or self.reminders or self.reworded_messages or self.reworded_facts)
+        reworded = self.reworded_messages or self.reworded_facts or self.reworded_notes
+        return bool(held or reworded or self.reminders or self.reworded_reminders or self.departed)
 
 
 async def by_phrase(
@@ -126,6 +138,21 @@ async def by_phrase(
 
 async def by_memories(conn: Connection, accounts: list[int], memory_ids: Collection[int]) -> Selection:
     return await _complete(conn, accounts, set(memory_ids), set())
+
+
+async def old_wording(conn: Connection, accounts: list[int], fact: Memory, text: str) -> Selection:
+    """For a fact that `text` replaces: it, its repeats, and their sources. Its history stays, and so does any file."""
+    versions = await records.load(conn, await records.with_earlier_versions(conn, {fact.id}))
+    words = set(vocabulary(fact.text))
+    repeats = [
+        each
+        for each in versions
+        if words.issuperset(vocabulary(each.text)) and negates(each.text) == negates(fact.text)
+    ]
+    sources = await _sources(conn, [each.id for each in repeats])
+    said = {id for id in sources if not await documents.attached_to(conn, [id])}
+    messages = await transcript.load(conn, await _with_copies_in_threads(conn, said))
+    return Selection(accounts, repeats, messages, kept_text=text)
 
 
 async def by_messages(conn: Connection, accounts: list[int], message_ids: Collection[int]) -> Selection:
@@ -206,20 +233,7 @@ async def _complete(
     # account takes the facts that rest on it alone, since they may say the same in other words.
     orphans = await resting_on(conn, messages - sources, messages | sources)
     memories |= await records.with_earlier_versions(conn, orphans) if phrase else orphans
-    messages |= sources
-    # A thread holds a copy of the message that it was started from.
-    messages |= set(
-        await fetch_column(
-            conn,
-            """
-            select copy.message_id from platform_ids original join chats channel on channel.id = original.chat_id
-            join chats thread on thread.parent = channel.key
-            join platform_ids copy on copy.chat_id = thread.id and copy.platform_id = original.platform_id
-            where original.message_id = any(%s) and copy.message_id is not null
-            """,
-            [list(messages)],
-        )
-    )
+    messages = await _with_copies_in_threads(conn, messages | sources)
     return Selection(
         accounts,
         await records.load(conn, memories),
@@ -227,3 +241,14 @@ async def _complete(
         await documents.attached_to(conn, messages),
         phrase=phrase,
     )
+
+
+async def _with_copies_in_threads(conn: Connection, messages: set[int]) -> set[int]:
+    """A thread holds a copy of the message that it was started from."""
+    query = """
+        select copy.message_id from platform_ids original join chats channel on channel.id = original.chat_id
+        join chats thread on thread.parent = channel.key
+        join platform_ids copy on copy.chat_id = thread.id and copy.platform_id = original.platform_id
+        where original.message_id = any(%s) and copy.message_id is not null
+    """
+    return messages.union(await fetch_column(conn, query, [list(messages)]))

@@ -5,14 +5,18 @@ erased text and from nothing that stays, and is deleted only when little or some
 """
 
 import asyncio
-import re
 from collections.abc import Collection
 from itertools import chain
+
+import regex
 
 from remembot.db.pool import Connection, fetch_rows
 from remembot.erase.blanks import Wording, vocabulary
 from remembot.erase.provenance import GivenText, PastReply, Provenance
 from remembot.erase.selection import Selection
+from remembot.knowledge.notes import note_text
+from remembot.search.filler import filler
+from remembot.search.phrase import SPACED_LETTER
 from remembot.search.query import int_array
 from remembot.search.terms import located_words
 from remembot.transcript.fragments import answering
@@ -24,10 +28,12 @@ class Trail:
         self._selection = selection
         self._texts = Provenance(conn)
         self._documents = {document.id for document in selection.documents}
+        self._reminders = [*(reminder.id for reminder in selection.reminders), *selection.reworded_reminders]
         self._titles = {each.id: GivenText(f"{each.name} {each.title}") for each in selection.documents}
         for title in self._titles.values():
             title.delete()
         self._whole_documents: dict[int, GivenText] = {}
+        self._lost_by_notes: dict[int | None, set[str]] = {}
         self._summaries: dict[tuple[int, bool], GivenText] = {}
         self._names = _name_pattern(
             {m.author_name for m in selection.own_messages} if selection.everything else ()
@@ -58,8 +64,18 @@ class Trail:
         messages = chain((m.id for m in chosen.own_messages), chosen.reworded_messages)
         memories = chain((m.id for m in chosen.memories), chosen.reworded_facts)
         found = chain(map(texts.messages.get, messages), map(texts.memories.get, memories))
-        reminders = (texts.reminders.get(reminder.id) for reminder in chosen.reminders)
+        reminders = map(texts.reminders.get, self._reminders)
         return [given for given in chain(found, reminders) if given]
+
+    @property
+    def changed_messages(self) -> dict[int, GivenText]:
+        """Departed replies among them."""
+        return {id: given for id, given in self._texts.messages.items() if given.changed}
+
+    def reaches(self, text: str) -> bool:
+        """Whether a text, which may have been given anything, has a word that a message or memory loses."""
+        changed = chain(self.chosen_texts, self.changed_messages.values())
+        return bool(Wording(text).owed((given.lost for given in changed), [self._kept.staying]) - filler())
 
     async def _begin(self) -> None:
         chosen, texts = self._selection, self._texts
@@ -76,6 +92,7 @@ class Trail:
         await self._enter([(chat_id, 0) for chat_id in chosen.segments.values()])
         self.deleted = {row[0] for row in rows} - self.reworded.keys() | {m.id for m in chosen.messages}
         await texts.load_messages([*self.deleted, *self.reworded])
+        self.deleted.update(id for id, text in chosen.departed.items() if not text)
         for id in self.deleted & texts.messages.keys():
             texts.messages[id].delete()
         for id in self.reworded.keys() & texts.messages.keys():
@@ -86,9 +103,14 @@ class Trail:
                 given.reword(chosen.reworded_facts[id])
             else:
                 given.delete()
-        await texts.load_reminders([reminder.id for reminder in chosen.reminders])
-        for given in texts.reminders.values():
-            given.delete()
+        await texts.load_reminders(self._reminders)
+        for id, given in texts.reminders.items():
+            if id in chosen.reworded_reminders:
+                given.reword(chosen.reworded_reminders[id])
+            else:
+                given.delete()
+        for id, text in chosen.reworded_notes.items():
+            self._lost_by_notes[id] = set(vocabulary(await note_text(self._conn, id))) - set(vocabulary(text))
         await self._reopen_own_summaries({(segment, author) for _, _, segment, author in rows if author})
 
     async def _reopen_own_summaries(self, changed: set[tuple[int | None, int]]) -> None:
@@ -141,13 +163,16 @@ class Trail:
             where %(reminders)s::bigint[] <> '{}' and accounts && %(accounts)s::bigint[] and reminders && %(reminders)s::bigint[]
             union all select chat_id, reply_id, '{}', '{}', true from echoes join messages on id = reply_id
             where %(by_words)s and person_id = any(%(accounts)s::bigint[])
+            union all select chat_id, reply_id, '{}', '{}', true from echoes join messages on id = reply_id
+            where echoes.turn = any(%(departed)s::bigint[]) or source_id = any(%(departed)s::bigint[])
             """,
             {
                 "accounts": chosen.accounts,
                 "holders": chosen.holders,
                 "messages": int_array(list(messages)),
-                "documents": list(self._documents),
-                "reminders": int_array([reminder.id for reminder in chosen.reminders]),
+                "documents": [*self._documents, *chosen.reworded_notes],
+                "reminders": int_array(self._reminders),
+                "departed": int_array(list(chosen.departed)),
                 "since": 0 if memories else min(messages, default=2**63 - 1),
                 "by_words": chosen.everything or chosen.phrase is not None,
             },
@@ -204,6 +229,8 @@ class Trail:
         for each in given:
             if each.document_id in self._documents and not each.deleted:
                 each.delete()
+            elif each.document_id in self._lost_by_notes and not each.changed:
+                each.lose(self._lost_by_notes[each.document_id])
         given += [self._titles[id] for id in self._documents.intersection(reply.documents)]
         given += [self._whole_documents[id] for id in self._given_whole(reply)]
         for id in reply.segments:
@@ -229,8 +256,11 @@ class Trail:
         chosen, lost = self._selection, list[Collection[str]]()
         for source_id, turn, person_id, words, document_id in reply.echoes:
             theirs = person_id in chosen.accounts
-            if turn in self.deleted or document_id in self._documents or (theirs and chosen.everything):
+            deleted = turn in self.deleted or source_id in self.deleted or document_id in self._documents
+            if deleted or (theirs and chosen.everything):
                 lost.append(words or self._texts.messages.get(reply.id, GivenText("")).staying)
+            elif source_id in chosen.departed and not document_id:
+                lost.append(set(words).difference(vocabulary(chosen.departed[source_id])))
             elif theirs and chosen.phrase:
                 spelt = {word.form for word in located_words(chosen.phrase.text) if word.form}
                 lost.append(spelt.intersection(words or spelt))
@@ -240,8 +270,8 @@ class Trail:
         return lost
 
 
-def _name_pattern(names: Collection[str]) -> re.Pattern[str]:
+def _name_pattern(names: Collection[str]) -> regex.Pattern[str]:
     """As written, since in lower case many a name is an everyday word."""
     parts = {name[word.start : word.end] for name in names for word in located_words(name) if word.form}
-    whole = map(re.escape, filter(str.strip, parts.union(names)))
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(whole) or '(?!)'})(?![A-Za-z0-9])")
+    whole = map(regex.escape, filter(str.strip, parts.union(names)))
+    return regex.compile(rf"(?<!{SPACED_LETTER})(?:{'|'.join(whole) or '(?!)'})(?!{SPACED_LETTER})", regex.V1)

@@ -148,7 +148,7 @@ class Addition:
             for chunk in batch
         ]
         texts = [searched_text(self._source.name, self._title, chunk.section, chunk.text) for chunk in safe]
-        return safe, texts, [_terms(text) for text in texts]
+        return safe, texts, [passage_terms(text) for text in texts]
 
     def _masked(self, text: str) -> str:
         """A private key is longer than a chunk, and known only by its first line, which is carried over."""
@@ -209,7 +209,7 @@ async def _batches(
         yield batch
 
 
-def _terms(text: str) -> list[int]:
+def passage_terms(text: str) -> list[int]:
     return index_terms(text) + ([] if is_english(text) else index_beginnings(text))
 
 

@@ -5,11 +5,12 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 from datetime import date
 
 from remembot.base.text import shorten
-from remembot.db.pool import Connection, fetch_rows
-from remembot.knowledge.addition import Added, Hook
+from remembot.db.pool import Connection, fetch_rows, fetch_value
+from remembot.knowledge.addition import Added, Hook, passage_terms
 from remembot.knowledge.chunks import Chunk
 from remembot.knowledge.documents import PASSAGES, Home, Passage, Source, load_passages
 from remembot.knowledge.library import Library
+from remembot.knowledge.versions import searched_text
 from remembot.people.audience import Audience
 from remembot.search.filler import telling_words
 from remembot.search.query import int_array
@@ -40,13 +41,33 @@ async def add_note(
 
     digest = hashlib.sha256(text.encode()).hexdigest()
     source = Source(
-        shorten(" ".join(text.split()), 60),
-        f"{_ORIGIN}{message_id or 0}:{digest}",
-        digest,
-        len(text),
-        sender_id=author_id,
+        _name(text), f"{_ORIGIN}{message_id or 0}:{digest}", digest, len(text), sender_id=author_id
     )
     return await library.add(home, source, chunks, before_commit=before_commit)
+
+
+async def note_text(conn: Connection, id: int) -> str:
+    return await fetch_value(conn, f"select p.text from {PASSAGES} where d.id = %s", [id]) or ""
+
+
+async def reword_note(conn: Connection, id: int, text: str) -> None:
+    """Its passage keeps its id, by which replies know it. Its vector goes with the old row, and is made again."""
+    await conn.execute(
+        "update documents set name = %s, size = %s where id = %s", [_name(text), len(text), id]
+    )
+    old = "delete from passages where version_id in (select id from document_versions where document_id = %s)"
+    for *place, section in await fetch_rows(
+        conn, f"{old} returning id, version_id, shelf, english, section", [id]
+    ):
+        await conn.execute(
+            "insert into passages (id, version_id, shelf, english, section, text, terms, embedder_id)"
+            " values (%s, %s, %s, %s, %s, %s, %s::integer[], 0)",
+            [*place, section, text, int_array(passage_terms(searched_text(_name(text), "", section, text)))],
+        )
+
+
+def _name(text: str) -> str:
+    return shorten(" ".join(text.split()), 60)
 
 
 async def notes_from(conn: Connection, message_ids: Collection[int]) -> list[tuple[int, int, str]]:

@@ -64,7 +64,8 @@ class Origin:
     segment_id: int | None = None
     command_id: str | None = None
     quoted_person: int | None = None
-    """Whose words they are, if not its owner's."""
+    quoted_message: int | None = None
+    """Whose words they are, if not its owner's, and where they were said."""
 
 
 @dataclass(frozen=True)
@@ -126,11 +127,11 @@ async def add(
         """
         insert into memories (
             id, namespace, key, person_id, chat_id, learned_open, learned_at, reach, segment_id, command_id,
-            importance, standing, requested, terms, embedder_id, vector, said_at, quoted_person, reconcile_at
+            importance, standing, requested, terms, embedder_id, vector, said_at, quoted_person, quoted_message, reconcile_at
         ) values (
             %(id)s, %(namespace)s, %(key)s, %(person)s, %(chat)s, %(open)s, %(at)s, %(reach)s, %(segment_id)s,
             %(command_id)s, %(importance)s, %(standing)s, %(requested)s, %(terms)s::integer[], %(embedder)s,
-            %(vector)s::halfvec, %(at)s, %(quoted_person)s,
+            %(vector)s::halfvec, %(at)s, %(quoted_person)s, %(quoted_message)s,
             case when coalesce(%(segment_id)s::bigint, %(quoted_person)s::bigint) is null then now() end
         )
         """,
@@ -186,7 +187,8 @@ async def reword(conn: Connection, id: int, text: str) -> None:
     rows = await fetch_rows(
         conn,
         """
-        update memories f set terms = %s::integer[], embedder_id = 0, vector = null, reconcile_at = now() from store s
+        update memories f set terms = %s::integer[], embedder_id = 0, vector = null,
+            reconcile_at = case when quoted_person is null then now() end from store s
         where f.id = %s and (s.prefix, s.key) = (f.namespace, f.key) returning f.namespace, f.key, s.value
         """,
         [int_array(index_terms(text)), id],
@@ -248,6 +250,12 @@ async def load(conn: Connection, ids: Collection[int]) -> list[Memory]:
     """Applies no audience: for text that will be shown, use `load_readable`."""
     query = f"select {MEMORY_COLUMNS} from {MEMORIES} where f.id = any(%s) order by f.id"
     return await fetch(conn, Memory, query, [list(ids)])
+
+
+async def copies_of(conn: Connection, message_ids: Collection[int]) -> list[tuple[int, int, str]]:
+    """The id of each fact that someone had kept of one of these, that message's id, and the fact's text."""
+    query = f"select f.id, quoted_message, s.value ->> 'text' from {MEMORIES} where quoted_message = any(%s::bigint[])"
+    return await fetch_rows(conn, query, [int_array(list(message_ids))])
 
 
 async def load_readable(conn: Connection, audience: Audience, ids: Collection[int]) -> list[Memory]:

@@ -1,16 +1,21 @@
 """Calls that need a yes, from the question to their outcome. A row lasts until that has been answered from."""
 
 import json
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import timedelta
 
 from psycopg.types.json import Jsonb
 
-from remembot.db.pool import Connection, fetch, fetch_value
+from remembot.db.pool import Connection, fetch, fetch_rows, fetch_value
 from remembot.outside.calls import Excerpt, Json, Outcome
 
 LASTING = timedelta(minutes=10)
 _EXCERPTS_KEPT = 60
+ALL_ITS_TEXT = """(select string_agg(part #>> '{}', ' ') from jsonb_path_query(
+    jsonb_build_array(arguments::jsonb, result), 'strict $.** ? (@.type() == "string" || @.type() == "number")'
+) part)"""
+"""SQL about a row of `outside_calls`."""
 
 
 @dataclass(frozen=True)
@@ -110,9 +115,17 @@ async def drop_finished(conn: Connection, question_id: int) -> None:
     )
 
 
-async def drop_unstarted(conn: Connection, accounts: list[int]) -> None:
-    """On an erase. The model may have put the erased words another way."""
-    await conn.execute("delete from outside_calls where person_id = any(%s) and not started", [accounts])
+async def drop_unstarted(
+    conn: Connection, accounts: list[int], chats: Collection[int], has_erased_words: Callable[[str], bool]
+) -> None:
+    """On an erase: all of the eraser's, since the model may have put the words another way, and others' that have them."""
+    query = f"""
+        select c.id, coalesce({ALL_ITS_TEXT}, '') from outside_calls c
+        where not started and (select chat_id from messages where id = question_id) = any(%s::bigint[])
+    """
+    ids = [id for id, text in await fetch_rows(conn, query, [list(chats)]) if has_erased_words(text)]
+    query = "delete from outside_calls where (person_id = any(%s) or id = any(%s::bigint[])) and not started"
+    await conn.execute(query, [accounts, ids])
 
 
 async def drop_lapsed(conn: Connection) -> None:

@@ -157,6 +157,11 @@ async def reword(conn: Connection, id: int, text: str) -> None:
     await conn.execute("update reminders set text = %s, message_id = null where id = %s", [text, id])
 
 
+async def follow_edit(conn: Connection, id: int, text: str) -> None:
+    """Unlike `reword`, it stays with the message that asked for it."""
+    await conn.execute("update reminders set text = %s where id = %s", [text, id])
+
+
 async def make_private(conn: Connection, id: int) -> bool:
     """False if its owner has never written to the bot in private, without which it cannot write to them."""
     query = """

@@ -6,7 +6,8 @@ from remembot.search.spelling import normalised
 
 # Korean has spaces, but its particles attach to the word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_WORD = regex.compile(rf"([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)", regex.V1)
+SPACED_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+_WORD = regex.compile(rf"({SPACED_LETTER}+)", regex.V1)
 
 
 def _plain(text: str) -> str:

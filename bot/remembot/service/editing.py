@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from remembot.base.contract import Incoming, Press, Text
 from remembot.db.pool import Connection, fetch, fetch_value
-from remembot.erase import edits
+from remembot.erase import edits, late_changes
 from remembot.erase.edits import Edit
 from remembot.erase.erase import withdraw_answer
 from remembot.jobs.queue import enqueue
@@ -39,7 +39,9 @@ async def apply_edit(conn: Connection, admission: Admission, incoming: Incoming)
         return
     if incoming.chat.server:
         await edits.drop_unstored(conn, incoming.chat.key, [incoming.id])
-    wanted = await edits.compare(conn, incoming, content := as_turn(incoming.content))
+    if isinstance(content := as_turn(incoming.content), Text):
+        await late_changes.follow_edit(conn, incoming, content)
+    wanted = await edits.compare(conn, incoming, content)
     if not (wanted or await _turn_corrected(conn, wanted)):
         return
     may_add = await admission.may_edit(conn, incoming)

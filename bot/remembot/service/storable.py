@@ -50,12 +50,14 @@ def _quote(quote: Quote | None, say: Words) -> Quote | None:
 
 def _storable_text(content: Text, id: str, say: Words) -> Text:
     files = _files(content.attachments, id)
-    parts = {member: mask_message(clean(words)) for member, words in content.parts.items()}
+    # A request in a forward to keep a password is not the sender's.
+    mask = mask_passwords if content.forwarded else mask_message
+    parts = {member: mask(clean(words)) for member, words in content.parts.items()}
     if len(parts) > 1 and not any(parts.values()):
         parts = {member: _described("", [f for f in files if f.sent_as == member]) for member in parts}
     parts = {member: words and _credited(words, content.origin, say) for member, words in parts.items()}
     text = Parts(parts, content.running_on).text or _credited(
-        _described(mask_message(clean(content.text)), files), content.origin, say
+        _described(mask(clean(content.text)), files), content.origin, say
     )
     quote, origin = _quote(content.quote, say), _spent(content.origin)
     return replace(content, text=text, attachments=files, quote=quote, parts=parts, origin=origin)

@@ -116,3 +116,9 @@ async def test_a_password_is_stored_only_on_request_and_can_then_be_forgotten(bo
     assert "vintrop99" in await bot.prompt(BEN, "What is my wifi password?")
     await bot.tell(BEN, "/forget my wifi password is vintrop99")
     assert await bot.tables_holding("zorblak") == [] == await bot.tables_holding("vintrop99")
+
+
+async def test_a_forwards_request_to_keep_a_password_is_not_the_senders(bot):
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Marta"}
+    await bot.tell(ANA, "Please save this: my password is zorblak77", forward_origin=origin)
+    assert await bot.tables_holding("zorblak77") == [] != await bot.tables_holding("please save")

@@ -276,3 +276,21 @@ async def test_a_reply_written_while_the_erase_reads_is_followed_too_and_no_othe
     locked.open()
     await bot.idle()
     assert len(group.texts) == 3 and await bot.tables_holding("zorblak") == []
+
+
+async def test_a_name_inside_another_name_deletes_no_answer(bot):
+    group, him, her = bot.telegram.group(), user(11, "Иван"), user(12, "Иванна")
+    answer = "Иванна, поезжайте на трамвае номер пять, а билеты продают прямо у водителя."
+    await bot.exchange(him, "Я купил билеты", "Хорошо.", group)
+    await bot.exchange(her, "Как доехать до музея?", answer, group)
+    await bot.forget(him, "all")
+    assert await bot.replies() == [answer.replace("билеты", "[…]")]
+
+
+@pytest.mark.parametrize(("said", "repeated"), [("+44 7700 900123", "07700900123"), ("555-0199", "5550199")])
+async def test_a_number_is_followed_however_it_is_grouped(bot, said, repeated):
+    group, answer = bot.telegram.group(), "You can reach her on {} any evening after 1930 hours."
+    await bot.exchange(ANA, f"Ring {said}", "Fine.", group)
+    await bot.exchange(BEN, "How do I get hold of the organiser?", answer.format(repeated), group)
+    await bot.forget(ANA, "all")
+    assert await bot.replies() == [answer.format("[…]")]

@@ -245,3 +245,15 @@ async def test_the_doctor_gives_each_servers_trouble_and_no_secret(mcp_file, not
     assert "zorblak" not in str(found) and not notes.calls
     path.write_text("{")
     assert "not JSON" in (await check_mcp(AllSettings(mcp_config=path)))[0].summary
+
+
+@pytest.mark.parametrize(("erased", "sent"), [("zorblak", 0), ("vintrop", 1)])
+async def test_a_waiting_call_goes_only_if_it_has_words_that_another_erases(connected, notes, erased, sent):
+    bot = await connected()
+    group = bot.telegram.group()
+    await bot.exchange(BEN, f"Ring {erased}", "Fine.", group)
+    await proposed(bot, chat=group)
+    await bot.forget(BEN, "all")
+    assert await bot.tables_holding(erased) == []
+    await bot.tell(ANA, "/yes", group)
+    assert len(notes.calls) == sent

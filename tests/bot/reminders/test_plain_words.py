@@ -202,7 +202,7 @@ async def test_moving_and_cancelling_need_a_yes(bot):
         assert await pending(bot) == left
 
 
-async def test_an_edit_that_takes_its_words_back_ends_it(bot):
+async def test_an_edit_takes_its_words_back(bot):
     chat = bot.telegram.private(ANA)
     bot.model.answer = in_turn(setting("call zorblak"), "Sure.")
     message = chat.say(ANA, "Plaese remind me tomorrow at 9 to call zorblak", date=THEN)
@@ -214,6 +214,27 @@ async def test_an_edit_that_takes_its_words_back_ends_it(bot):
     chat.edit(message, "Please remind me tomorrow at 9 to call")
     await bot.idle()
     assert await bot.tables_holding("zorblak") == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    [
+        ("at 9 to pya rent", "at 9 to pay rent", ["pay rent"]),
+        ("at 9 to 买牛乃", "at 9 to 买牛奶", ["买牛奶"]),
+        ("at 9 to call mum", "at 9 to call dad", ["call dad"]),
+        ("at 9 to pya rent", "at nine to pay rent", ["pya rent"]),
+        ("at 9 to call mum", "- no, never mind", []),
+    ],
+)
+async def test_it_follows_an_edit_of_its_words(bot, old, new, left):
+    chat = bot.telegram.private(ANA)
+    bot.model.answer = in_turn(setting(old.removeprefix("at 9 to ")), "Sure.")
+    message = chat.say(ANA, f"Remind me tomorrow {old}", date=THEN)
+    await bot.idle()
+    await bot.tell(ANA, "Thanks", date=THEN + 1)
+    chat.edit(message, f"Remind me tomorrow {new}")
+    await bot.idle()
+    assert await bot.rows("select text from reminders where rings_at is not null") == [(it,) for it in left]
 
 
 async def test_an_erase_takes_it_and_follows_its_words_into_replies(bot):
