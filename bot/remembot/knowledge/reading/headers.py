@@ -1,7 +1,7 @@
 """Finds the rows that name a table's columns."""
 
 import re
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from statistics import median_high
 
 Cells = list[str]
@@ -13,6 +13,10 @@ class Covered(str):
 
 class Marked(list[str]):
     """A row that its file sets apart as a header, by markup or in bold."""
+
+
+class Labelled(list[str]):
+    """A row whose first cell alone is in bold."""
 
 
 _MOST_TITLE_ROWS = 10
@@ -30,11 +34,21 @@ _KINDS = {
     "code": re.compile(r"[A-Z]{1,5}-?\d{3,}"),
 }
 _UNIT = re.compile(rf"[(\[（].*[)\]）]|[A-Z]{{3}}|{_SYMBOLS}")
+# A lone capital is as often a grade or a size.
+_SURE_UNIT = re.compile(rf"[(\[（]{_SYMBOLS}[)\]）]|(?![A-Z]$){_SYMBOLS}")
 _LONGEST_UNIT = 20
 
 
 def kind(cell: str) -> str:
     return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(cell)), "text")
+
+
+def letter_case(cell: str) -> str:
+    """How the cell's first word is written. Empty for a script without capitals."""
+    word = cell.partition(" ")[0]
+    if word[:1].isupper():
+        return "upper" if word.isupper() else "capitalised"
+    return "lower" if word[:1].islower() else ""
 
 
 def column_kinds(rows: list[Cells], place: int) -> set[str]:
@@ -45,6 +59,11 @@ def holds_values(rows: list[Cells], place: int) -> bool:
     """Whether the column has numbers, dates or the like, and no words."""
     kinds = column_kinds(rows, place)
     return bool(kinds) and "text" not in kinds
+
+
+def extent(rows: list[Cells]) -> tuple[int, int]:
+    """The first filled column, and the one after the last."""
+    return min(len(list(takewhile(lambda cell: not cell, cells))) for cells in rows), max(map(len, rows))
 
 
 def own_cells(cells: Cells) -> Cells:
@@ -126,33 +145,69 @@ def _divides(above: Cells, row: Cells, below: list[Cells]) -> bool:
         if any(above[:place]) and member and pairs[place - 1][1] not in ("", member)
         for column in (place - 1, place)
     }
-    if not members or not below:
-        return (
-            isinstance(row, Marked)
-            and bool(below)
-            and not isinstance(below[0], Marked)
-            and not _gives_units(row, below)
-        )
-    others = [pair for place, pair in enumerate(pairs) if place not in members and any(pair)]
-    if isinstance(row, Marked) or any(isinstance(member, Covered) for _, member in others):
-        return True
-    if any(kind(cell) not in ("text", "year", "blank") for cell in row):
+    if not below:
         return False
+    if not members:
+        return _continues_names(above, row, below)
+    others = [pair for place, pair in enumerate(pairs) if place not in members and any(pair)]
+    if any(isinstance(member, Covered) for _, member in others):
+        return True
     under_merged = any(isinstance(group, Covered) for group in above)
+    # A record has its name beside the members, in a column that the row above has named already.
+    renames_a_column = any(all(pair) for pair in others)
+    if isinstance(row, Marked):
+        return not renames_a_column or not has_values(row)
+    if has_values(row):
+        return False
+    if any(member for _, member in others):
+        signs_of_groups = (
+            under_merged,
+            not renames_a_column,
+            len({pairs[place][0] for place in members} - {""}) > 1,
+            all(holds_values(below, place) for place in members),
+        )
+        if sum(signs_of_groups) < 2:
+            return False
     return any(
         kind(row[place]) != "blank" and column_kinds(below, place) == {"number"} for place in members
-    ) or (under_merged and bool(others) and not any(all(pair) for pair in others))
+    ) or (under_merged and bool(others) and not renames_a_column)
+
+
+def has_values(row: Cells) -> bool:
+    return any(kind(cell) not in ("text", "year", "blank") for cell in row)
+
+
+def _continues_names(above: Cells, row: Cells, below: list[Cells]) -> bool:
+    """Whether `row` is a header's second line. Totals, section titles and chosen records are bold too."""
+    if not isinstance(row, Marked) or isinstance(below[0], Marked) or _gives_units(row, below):
+        return False
+    if isinstance(row[0], Covered):
+        return True
+    if has_values(row):
+        return False
+    if not (above[0] and row[0]):
+        return True
+    return len(own_cells(row)) > 1 and any(
+        kind(cell) == "text" and holds_values(below, place) for place, cell in enumerate(row)
+    )
 
 
 def _gives_units(row: Cells, below: list[Cells]) -> bool:
     filled = {place: cell for place, cell in enumerate(row) if kind(cell) != "blank"}
     if any(kind(cell) != "text" or len(cell) > _LONGEST_UNIT for cell in filled.values()):
         return False
-    units = [cell for place, cell in filled.items() if holds_values(below, place)]
-    # A record has its name in some column of words, and may say "absent" where others have a number.
-    return bool(units) and (
-        len(units) == len(filled) or 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in units) > len(units)
-    )
+    units = [
+        cell
+        for place, cell in filled.items()
+        if holds_values(below, place) and not column_kinds(below, place) & {"code", "address"}
+    ]
+    if not units:
+        return False
+    if len(units) == len(filled) and (0 not in filled or len(set(units)) > 1):
+        return True
+    # A record has a name, and may say "absent" or "TBC" where others have a number. Only a symbol rules that out.
+    are_likely = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in units) > len(units)
+    return are_likely and (isinstance(row, Marked) or any(map(_SURE_UNIT.fullmatch, units)))
 
 
 def _with_unit(name: str, unit: str) -> str:

@@ -1,26 +1,28 @@
 """Gives each row of a table its column names."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice, pairwise, takewhile, zip_longest
+from itertools import chain, groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from remembot.knowledge.chunks import DocumentRefused
 from remembot.knowledge.reading.blocks import Block, Row, one_line, paragraph
+from remembot.knowledge.reading.gaps import AfterGap, after_gap
 from remembot.knowledge.reading.headers import (
     Cells,
     Covered,
+    Labelled,
     Marked,
     column_kinds,
     header,
     holds_values,
     is_header,
-    kind,
     own_cells,
     stands_out,
     title_rows,
 )
+from remembot.knowledge.reading.labels import is_form
 
-__all__ = ["SAMPLE_ROWS", "Cells", "Covered", "Marked", "embedded_rows", "sheet_rows"]
+__all__ = ["SAMPLE_ROWS", "Cells", "Covered", "Labelled", "Marked", "embedded_rows", "sheet_rows"]
 
 SAMPLE_ROWS = 100
 _ROWS_AFTER_A_GAP = 12
@@ -30,6 +32,7 @@ class _Line(NamedTuple):
     number: int
     cells: Cells
     table: int = 0
+    may_have_header: bool = True
 
 
 def sheet_rows(
@@ -62,7 +65,7 @@ def embedded_rows(rows: list[Cells], *, has_header: bool = True) -> Iterator[Blo
         yield paragraph(rows.pop(0)[0])
     names: Cells = []
     sample, depth = rows[:SAMPLE_ROWS], 0
-    if has_header and len(rows) > 1 and is_header(sample[0], sample[1:]) and not _is_form(sample):
+    if has_header and len(rows) > 1 and is_header(sample[0], sample[1:]) and not is_form(sample):
         names, depth = header(sample)
     for cells in rows[depth:]:
         if cells not in rows[:depth]:
@@ -81,15 +84,6 @@ def _is_caption(cells: Cells) -> bool:
     return len(cells) > 1 and all(isinstance(cell, Covered) and cell == cells[0] for cell in cells[1:])
 
 
-def _is_form(rows: list[Cells]) -> bool:
-    """Labels down the side, each with its value."""
-    if isinstance(rows[0], Marked) or any(len(cells) > 2 for cells in rows):
-        return False
-    return (
-        all(cells[0].endswith((":", "：")) for cells in rows) or len(column_kinds(rows[1:], 1) - {"year"}) > 2
-    )
-
-
 def _fields(names: Sequence[str], cells: Cells) -> list[tuple[str, str]]:
     if _is_caption(cells):
         return [("", cells[0])]
@@ -103,7 +97,7 @@ def _fields(names: Sequence[str], cells: Cells) -> list[tuple[str, str]]:
 
 def _parted(lines: Iterator[_Line]) -> Iterator[_Line]:
     """The filled rows, each with the number of its table. An empty row ends one only if a header follows."""
-    table, so_far = 0, list[Cells]()
+    table, so_far, is_clear = 0, list[Cells](), True
     remarks: list[_Line] = []
     for filled, stretch in groupby(lines, lambda line: any(line.cells)):
         if not filled:
@@ -113,42 +107,19 @@ def _parted(lines: Iterator[_Line]) -> Iterator[_Line]:
         if not wide and so_far and len(remarks) + len(start) < _ROWS_AFTER_A_GAP:
             remarks += start  # they may be the next table's title
             continue
-        if len(so_far) > 1 and _opens_table(wide, so_far):
-            table, so_far = table + 1, []
+        if len(so_far) > 1:
+            has_title = bool(remarks) or len(own_cells(start[0].cells)) == 1
+            follows = after_gap(wide, so_far, has_title=has_title)
+            if follows is AfterGap.NEW_TABLE or (not is_clear and wide[:1] == so_far[:1]):
+                table, so_far, is_clear = table + 1, [], True
+            elif follows is AfterGap.UNCLEAR:
+                table, is_clear = table + 1, False
         so_far += wide[: SAMPLE_ROWS - len(so_far)]
-        yield from (_Line(number, cells, table) for number, cells, _ in chain(remarks, start, stretch))
+        yield from (
+            _Line(line.number, line.cells, table, is_clear) for line in chain(remarks, start, stretch)
+        )
         remarks = []
     yield from (line._replace(table=table + 1) for line in remarks)
-
-
-def _opens_table(rows: list[Cells], before: list[Cells]) -> bool:
-    if len(rows) < 2 or rows[0] == before[0]:
-        return False
-    first, below = rows[0], rows[1:]
-    if (
-        isinstance(first, Marked)
-        and not isinstance(rows[-1], Marked)
-        and not any(kind(cell) == "number" for cell in first)
-    ):
-        return True
-    if any(kind(cell) not in ("text", "year", "blank") for cell in first):
-        return False
-    return (
-        stands_out(first, below)
-        or stands_out(first, before[1:])
-        or (
-            _extent(rows) != _extent(before) and all(first[slice(*_extent(rows))]) and is_header(first, below)
-        )
-        or all(
-            kind(cell) == "year" and column_kinds(below, place) == {"number"}
-            for place, cell in enumerate(first)
-            if place
-        )
-    )
-
-
-def _extent(rows: list[Cells]) -> tuple[int, int]:
-    return min(len(list(takewhile(lambda cell: not cell, cells))) for cells in rows), max(map(len, rows))
 
 
 def _titled(lines: Iterator[_Line]) -> tuple[list[Block], list[_Line]]:
@@ -167,18 +138,23 @@ def _table(lines: Iterator[_Line], *, needs_header: bool, first_of_several: bool
     is_aside = max(len(own_cells(cells)) for cells in rows) <= (
         2 if first_of_several else 1 if sample[0].table else 0
     )
+    may_have_header = bool(below) and sample[0].may_have_header and not is_form(rows)
     if (
-        below
+        may_have_header
         and is_header(first, below)
         and (not is_aside or isinstance(first, Marked) or stands_out(first, below))
     ):
         names, depth = header(rows)
-    elif below and needs_header and not any(isinstance(cell, Covered) for cells in rows for cell in cells):
+    elif (
+        may_have_header
+        and needs_header
+        and not any(isinstance(cell, Covered) for cells in rows for cell in cells)
+    ):
         raise DocumentRefused(
             "no_header", row=sample[0].number
         )  # with merged cells it is a form, and has none
     edges = [0, *_side_tables(names, rows[depth:]), None]
-    for number, cells, _ in chain(sample[depth:], lines):
+    for number, cells, *_ in chain(sample[depth:], lines):
         if cells not in rows[:depth]:  # joined exports repeat their header
             yield from (
                 Row(_fields(names[left:right], cells[left:right]), number) for left, right in pairwise(edges)
@@ -201,6 +177,6 @@ def _named_by_user(lines: Iterator[_Line], columns: Sequence[str]) -> Iterator[B
     if len(columns) < (widest := max((len(line.cells) for line in sample), default=0)):
         raise DocumentRefused("too_few_columns", given=len(columns), found=widest)
     own_header = [one_line(name).casefold() for name in columns]
-    for number, cells, _ in chain(sample, lines):
+    for number, cells, *_ in chain(sample, lines):
         if [cell.casefold() for cell in cells] != own_header:
             yield Row(_fields(columns, cells), number)

@@ -7,7 +7,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from remembot.knowledge.reading.office.number_formats import shown
-from tests.bot.knowledge.files import saved
+from tests.bot.knowledge.files import saved, word
 
 FIRST = "product,price\nDesk,300\nChair,120\n"
 
@@ -53,6 +53,114 @@ def sheet(rows, merged=(), bold=()):
 )
 def test_each_row_has_its_own_columns_names(text, source, last):
     assert text(source, "a.csv", delimiter=",").splitlines()[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        (["Total", 300, 120], "Region: Total | Sales: 300 | Cost: 120"),
+        (["Total", 2000, 1950], "Region: Total | Sales: 2000 | Cost: 1950"),
+        ([None, 300, 120], "Sales: 300 | Cost: 120"),
+        (["Total", 300, 120, "draft"], "Region: Total | Sales: 300 | Cost: 120 | draft"),
+        (["Europe"], "Region: Europe"),
+    ],
+)
+def test_a_bold_record_under_the_header_is_a_record(text, second, expected):
+    rows = [["Region", "Sales", "Cost"], second, ["North", 100, 50], ["South", 200, 70]]
+    assert text(saved(sheet(rows, bold=[1, 2]).parent.save)).splitlines()[:2] == [
+        expected,
+        "Region: North | Sales: 100 | Cost: 50",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        (["name", "net", "gross"], "Region name: North | Sales net: 100 | Cost gross: 50"),
+        ([None, 2023, 2024], "Region: North | Sales 2023: 100 | Cost 2024: 50"),
+        (["unit", "EUR", "USD"], "Region: North | Sales (EUR): 100 | Cost (USD): 50"),
+    ],
+)
+def test_a_bold_header_may_have_two_lines(text, second, expected):
+    rows = [["Region", "Sales", "Cost"], second, ["North", 100, 50]]
+    assert text(saved(sheet(rows, bold=[1, 2]).parent.save)) == expected
+
+
+@pytest.mark.parametrize("stand_in", ["TBC", "POA", "TBA", "(pending)", "A"])
+@pytest.mark.parametrize("other", ["Gadget", "AB100"])
+def test_a_first_record_without_its_number_gives_no_units(text, stand_in, other):
+    assert text(f"item,price\nWidget,{stand_in}\n{other},5", "a.csv").splitlines() == [
+        f"item: Widget | price: {stand_in}",
+        f"item: {other} | price: 5",
+    ]
+
+
+@pytest.mark.parametrize("names", ["name,score,city", "Name,Score,City"])
+@pytest.mark.parametrize("record", ["Cai,absent,Rome", "Cai,TBC,Oslo", "Cai,absent,Rome,sick"])
+def test_a_record_after_an_empty_row_is_no_header(text, names, record):
+    found = text(f"{names}\nAna,5,Porto\nBo,6,Oslo\n\n{record}\nDi,7,Bern\nEd,8,Riga", "a.csv").lower()
+    assert "name: cai | score: " in found and "name: di | score: 7 | city: bern" in found
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("Cai,Absent\nDi,7", "Cai | Absent\nDi | 7"),
+        ("Office,Staff\nFaro,7", "Office | Staff\nFaro | 7"),
+        ("Offices\nOffice,Staff\nFaro,7", "Office: Faro | Staff: 7"),
+        ("Name,Age\nDi,7", "Name: Di | Age: 7"),
+        ("Cai,Absent\nDi,7\n\nName,Score\nEd,8", "Di | 7\nName: Ed | Score: 8"),
+    ],
+)
+def test_rows_that_may_belong_to_either_header_get_no_names(text, rest, expected):
+    found = text(f"Name,Score\nAna,5\nBo,6\n\n{rest}", "a.csv")
+    assert found.startswith("Name: Ana | Score: 5") and found.endswith(expected)
+
+
+@pytest.mark.parametrize("remark", ["", "late", "3"])
+def test_an_unnamed_column_makes_no_second_header_row(text, remark):
+    found = text(f"Name,Score,\nAna,absent,sick\nBo,5,{remark}\nCy,7,", "a.csv").splitlines()
+    assert (found[0], found[-1]) == ("Name: Ana | Score: absent | sick", "Name: Cy | Score: 7")
+
+
+@pytest.mark.parametrize("save", [word, lambda rows: saved(sheet(rows).parent.save)], ids=["docx", "xlsx"])
+class TestTwoColumns:
+    @pytest.mark.parametrize(
+        "rows",
+        [
+            [["Tenant", "Ana Diaz"], ["Rent", "950"], ["Deposit", "1900"]],
+            [["Address", "12 High Street"], ["Rent", "950"]],
+            [["Tenant", "Ana"], ["City", "Porto"], ["Rent", "950"]],
+            [["Tenant", "Ana"], ["From", "2024-03-01"], ["Rent", "950"]],
+            [["Tenant:", "Ana"], ["Rent:", "950"]],
+        ],
+    )
+    def test_labels_keep_their_values(self, text, save, rows):
+        assert text(save(rows)).splitlines() == [" | ".join(row) for row in rows]
+
+    @pytest.mark.parametrize(
+        "rows",
+        [
+            [["Item", "Unit price"], ["Desk", "300"]],
+            [["Item", "Price"], ["Lamp", "TBC"], ["Desk", "300"]],
+            [["Item", "Unit Price"], *([f"Desk {letter}", "300"] for letter in "ABCDEFGHI")],
+        ],
+    )
+    def test_a_list_keeps_its_header(self, text, save, rows):
+        assert text(save(rows)).endswith(f"{rows[0][1]}: 300")
+
+
+def test_bold_labels_down_the_side_of_a_sheet(text):
+    made = sheet([[None, "Tenant", "Ana"], [None, "Rent", 950]])
+    made["B1"].font = made["B2"].font = Font(bold=True)
+    assert text(saved(made.parent.save)) == "Tenant | Ana\nRent | 950"
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(-90, "-1:30:00"), (-5, "-0:05:00"), (1530, "25:30:00")])
+def test_durations(text, minutes, expected):
+    made = sheet([["who", "overtime"], ["Ana", datetime.timedelta(minutes=minutes)]])
+    made["B2"].number_format = "[h]:mm"
+    assert text(saved(made.parent.save)) == f"who: Ana | overtime: {expected}"
 
 
 def test_merged_cells(text):

@@ -19,7 +19,7 @@ from remembot.knowledge.reading.blocks import Block, Heading, listed
 from remembot.knowledge.reading.marks import lowered, raised
 from remembot.knowledge.reading.office.number_formats import shown
 from remembot.knowledge.reading.office.package import link_of, local, related, streamed, whole
-from remembot.knowledge.reading.tables import Cells, Covered, Marked, sheet_rows
+from remembot.knowledge.reading.tables import Cells, Covered, Labelled, Marked, sheet_rows
 
 _WIDEST_SPAN = 256
 _MAIN = "xl/workbook.xml"
@@ -134,8 +134,11 @@ def _rows(sheet: Any, layout: _Layout) -> Iterator[Cells]:
                 cell for place, cell in enumerate(cells) if place in layout.hidden_columns
             )
             cells = [cell for place, cell in enumerate(cells) if place not in layout.hidden_columns]
-        is_bold = all(cell.font.b for cell in row if cell.value is not None)
-        yield Marked(cells) if is_bold or number in layout.header_rows else cells
+        bold = [bool(cell.font.b) for cell in row if cell.value is not None]
+        if all(bold) or number in layout.header_rows:
+            yield Marked(cells)
+        else:
+            yield Labelled(cells) if bold == [True, False] else cells
 
 
 def _shown(cell: Any, layout: _Layout) -> str:
@@ -155,8 +158,9 @@ def _shown(cell: Any, layout: _Layout) -> str:
                 return f"{moment:%Y-%m}"
             return str(moment.date() if moment.time() == time() else moment.replace(microsecond=0))
         case timedelta() as duration:
-            minutes, seconds = divmod(round(duration.total_seconds()), 60)
-            return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            total = round(duration.total_seconds())
+            minutes, seconds = divmod(abs(total), 60)
+            return f"{'-' if total < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case int(number) | float(number):
             return shown(number, cell.number_format or "General")
     return str(cell.value)
