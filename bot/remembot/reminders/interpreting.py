@@ -85,9 +85,9 @@ def _time_meant(message: str, found: Interpretation, calendar: Calendar) -> tupl
         translated = read_when(found.in_english, calendar)
     # Digits alone may stand among words of any language.
     legible = [
-        (when, words.casefold())
-        for words, when in times_in(message, calendar)
-        if when and any(map(str.isalpha, words))
+        (each.when, each.words.casefold())
+        for each in times_in(message, calendar)
+        if each.when and any(map(str.isalpha, each.words))
     ]
     for when, words in legible:
         if pointed_at in words if pointed_at else translated and translated.is_part_of(when):

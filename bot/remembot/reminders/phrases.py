@@ -163,7 +163,7 @@ _MONTHS = re.split(
     "jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? oct(?:ober)? "
     "nov(?:ember)? dec(?:ember)?",
 )
-_WEEKDAY, _MONTH = (f"(?:{'|'.join(names)})" for names in (_WEEKDAYS, _MONTHS))
+_WEEKDAY, MONTH = (f"(?:{'|'.join(names)})" for names in (_WEEKDAYS, _MONTHS))
 _THROUGH = r"(?:~[-–]~| (?:to|through) )"
 _WEEKDAY_LIST = rf"{_WEEKDAY}s?(?:(?:~[,/&]~(?:and )?| and |{_THROUGH}){_WEEKDAY}s?){{0,6}}"
 _WEEK = "(?:[周週]|星期|[礼禮]拜)"
@@ -228,6 +228,8 @@ _phrase(
 _phrase(
     f"(?:every|each) weekend|(?:on |at )?weekends|每[个個]?{_WEEK}末", {"unit": "week", "weekdays": _WEEKEND}
 )
+_phrase(f"{_WEEK}末", {"weekdays": _WEEKEND})
+_phrase(rf"([这這本]|下下?)[个個]?{_WEEK}末", lambda m: {"weeks_on": m[1].count("下"), "weekdays": _WEEKEND})
 
 # Days of a month
 
@@ -240,15 +242,19 @@ def _monthly(*words: str | None) -> Fields:
     return {"unit": "month"} if {"every", "each"} & {(word or "").lower() for word in words} else {}
 
 
-def _date(year: str | None, month: str, day: str) -> Fields:
+def _month(year: str | None, month: str) -> Fields:
     number = _among(month, _MONTHS) + 1 if month.isalpha() and month.isascii() else _whole(month)
-    return {"month": number, "day": _whole(day)} | ({"year": int(f"20{year}"[-4:])} if year else {})
+    return {"month": number} | ({"year": int(f"20{year}"[-4:])} if year else {})
+
+
+def _date(year: str | None, month: str, day: str) -> Fields:
+    return _month(year, month) | {"day": _whole(day)}
 
 
 _phrase(r"(?:on )?(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: _date(m[1], m[2], m[3]))
 _phrase(r"(?:on )?(\d\d?)\.(\d\d?)\.(\d{4})", lambda m: _date(m[3], m[2], m[1]))
-_phrase(rf"(?:on )?(?:the )?{_DAY}~(?:of )?({_MONTH}){_THEN_YEAR}", lambda m: _date(m[3], m[2], m[1]))
-_phrase(rf"(?:on )?({_MONTH})\.? (?:the )?{_DAY}{_THEN_YEAR}", lambda m: _date(m[3], m[1], m[2]))
+_phrase(rf"(?:on )?(?:the )?{_DAY}~(?:of )?({MONTH}){_THEN_YEAR}", lambda m: _date(m[3], m[2], m[1]))
+_phrase(rf"(?:on )?({MONTH})\.? (?:the )?{_DAY}{_THEN_YEAR}", lambda m: _date(m[3], m[1], m[2]))
 _phrase(rf"(?:(\d{{4}})~年)?~({_HAN})~月~({_HAN})~[日号號]", lambda m: _date(m[1], m[2], m[3]))
 # Which of the two is the month depends on who is asking.
 _phrase(
@@ -265,7 +271,16 @@ _phrase(
     rf"(?:on |at )?(the |every |each )?(?:(first|last) day|end|{_DAY}|(first)){_OF_A_MONTH}",
     lambda m: {"day": _whole(m[2] or m[3] or m[4], LAST)} | _monthly((m[1] or "").strip(), m[5]),
 )
-_phrase(r"(?:on )?(?:the |its )?(?:month['’]s )?last day|的?(?:最[后後]一天|月?[底末])", {"day": LAST})
+_phrase(
+    r"(?:on )?(?:the |its )?(?:month['’]s )?last day|的?(?:最[后後]一天|(?:月|(?<=月))[底末])", {"day": LAST}
+)
+_phrase(
+    rf"(?:on )?(?:the )?(first|last) day (?:of|in) ({MONTH}){_THEN_YEAR}", lambda m: _date(m[3], m[2], m[1])
+)
+_phrase(
+    rf"(?:on )?(?:the )?({_ORDINAL}|last) ({_WEEKDAY}) (?:of|in) ({MONTH}){_THEN_YEAR}",
+    lambda m: _month(m[4], m[3]) | {"nth": _whole(m[1]), "weekdays": _weekdays(m[2])},
+)
 _phrase(r"on day (\d\d?)", lambda m: {"day": int(m[1])})
 _phrase(rf"的?({_HAN})~[日号號]", lambda m: {"day": _whole(m[1])})
 _phrase(
@@ -285,14 +300,31 @@ _phrase(
 
 _PARTS = {
     "凌晨": 4,
-    "morning|早[上晨]?|上午": 9,
+    "morning|早[上晨]?|清[早晨]|上午": 9,
     "noon|midday|中午": 12,
     "afternoon|下午": 15,
     "evening|傍晚": 19,
     "night|晚上?|夜[里裡]": 21,
+    "[半深]夜": 24,
 }
 _PART = f"({'|'.join(_PARTS)})"
-_HOUR = rf"(\d\d?|{'|'.join(word for word, number in _COUNTS.items() if number <= 12 and word[0] not in 'ah' and word != 'other')})"
+HOUR = rf"(\d\d?|{'|'.join(word for word, number in _COUNTS.items() if number <= 12 and word[0] not in 'ah' and word != 'other')})"
+
+_ONES = re.split(" ", "one two three four five six seven eight nine")
+_TEENS = re.split(" ", "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
+_TENS = ["twenty", "thirty", "forty", "fifty"]
+_MINUTE_WORDS = (
+    {"oh": 0, "quarter": 15, "half": 30}
+    | {word: number for number, word in enumerate(_ONES + _TEENS, 1)}
+    | {word: 10 * number for number, word in enumerate(_TENS, 2)}
+)
+_THEN_ONES = rf"(?:[-\s](?:{'|'.join(_ONES)}))"
+MINUTES = rf"(?:oh{_THEN_ONES}|{'|'.join(_TEENS)}|(?:{'|'.join(_TENS)}){_THEN_ONES}?)"
+HEDGE = r"(?:about|a?round|approx(?:imately|\.)?|roughly|exactly|precisely|like|maybe|say)"
+
+
+def _minutes(words: str) -> int:
+    return sum(_MINUTE_WORDS.get(word, 0) for word in re.findall(r"\w+", words.lower()))
 
 
 def _around(word: str) -> Fields:
@@ -307,17 +339,27 @@ def _clock(hour: str, minute: float = 0, half: str | None = None, *, padded: boo
     return {"hour": number, "minute": int(minute), "either_half": not exact, "padded": padded and not half}
 
 
-_AT = r"(?:(?:at|around|by) |@~)"
-_phrase(rf"{_AT}?{_HOUR}(?:[:.](\d\d))?~([ap])\.?m\.?", lambda m: _clock(m[1], _number(m[2], 0), m[3]))
+def _past_or_to(match: re.Match[str]) -> Fields:
+    minutes = _minutes(match[1])
+    clock = _clock(match[3], minutes, match[4])
+    if match[2].lower() == "past":
+        return clock
+    before = (clock["hour"] - 1 or 12) if clock["either_half"] else (clock["hour"] - 1) % 24
+    return clock | {"hour": before, "minute": 60 - minutes}
+
+
+_AT = rf"(?:(?:at(?: {HEDGE})?|around|by) |@~)"
+_THEN_HALF = r"(?:~([ap])\.?m\.?)?"
+_phrase(rf"{_AT}?{HOUR}(?:[:.](\d\d))?~([ap])\.?m\.?", lambda m: _clock(m[1], _number(m[2], 0), m[3]))
 _phrase(
     rf"{_AT}?(\d\d?)[:：](\d\d)(?::(\d\d))?",
     lambda m: _clock(m[1], int(m[2]), padded=True) | {"second": _whole(m[3], 0)},
 )
 _phrase(rf"{_AT}(\d\d?)[.h](\d\d)", lambda m: _clock(m[1], int(m[2]), padded=True))
-_phrase(rf"{_AT}{_HOUR}|{_AT}?{_HOUR} o['’]?clock", lambda m: _clock(m[1] or m[2]))
-_phrase(
-    rf"{_AT}?(half|(?:a )?quarter) past {_HOUR}", lambda m: _clock(m[2], 30 if m[1].lower() == "half" else 15)
-)
+_phrase(rf"{_AT}{HOUR}|{_AT}?{HOUR} o['’]?clock", lambda m: _clock(m[1] or m[2]))
+_phrase(rf"{_AT}(?!\d){HOUR}(?: |-)({MINUTES}){_THEN_HALF}", lambda m: _clock(m[1], _minutes(m[2]), m[3]))
+_phrase(rf"{_AT}?(half(?= past)|(?:a )?quarter) (past|to) {HOUR}{_THEN_HALF}", _past_or_to)
+_phrase(rf"{_AT}(five|{MINUTES})(?: minutes)? (past|to) {HOUR}{_THEN_HALF}", _past_or_to)
 _phrase(rf"{_AT}?(?:12 )?(?:noon|midday)", {"hour": 12})
 _phrase(rf"{_AT}?midnight|午夜", {"hour": 24})
 _phrase(

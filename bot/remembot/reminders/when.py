@@ -14,11 +14,15 @@ from remembot.reminders.timing import LAST, Repeat, Timing, Unit, instant
 SHORTEST_REPEAT_MINUTES = 15
 FURTHEST_YEARS = 50
 
-OF_THE_HOUR = {"hour", "minute", "second", "either_half", "around"}
+OF_THE_HOUR = {"hour", "minute", "second", "either_half", "on_either_clock", "around"}
 
 _USUAL_HOUR = 9
 # With no "am" or "pm", these hours and those below are the afternoon's.
 _NOBODY_IS_UP = 5
+_EVENING = 19
+# A reminder that is moved this little may cross midnight, or stay in a half of the day that would not be assumed.
+_A_SMALL_MOVE = timedelta(hours=2)
+_DAY = timedelta(1)
 _STEPS = {"week": timedelta(7), "month": relativedelta(months=1), "year": relativedelta(years=1)}
 _YEARS_TO_A_LEAP_DAY = 9
 
@@ -56,6 +60,8 @@ class When(BaseModel, frozen=True):
     second: Annotated[int, Field(ge=0, le=59)] | None = None
     either_half: bool | None = None
     """The hour may be of the morning or of the evening."""
+    on_either_clock: bool | None = None
+    """As "10:30", which is taken for the 24-hour clock's unless something else says otherwise."""
     around: int | None = None
     """The hour that a part of the day stands for."""
     unit: Unit | None = None
@@ -75,6 +81,23 @@ class When(BaseModel, frozen=True):
     @property
     def apart_from_the_hour(self) -> dict[str, object]:
         return self.model_dump(exclude_none=True, exclude=OF_THE_HOUR)
+
+    @property
+    def says_which_half(self) -> bool:
+        """Of the day its hour is in."""
+        return self.hour is not None and bool(self.around or not (self.either_half or self.on_either_clock))
+
+    @property
+    def hour_from_midnight(self) -> int:
+        """The likeliest. From 24 on it is in the night that follows the day."""
+        if self.hour is None:
+            return self.around or _USUAL_HOUR
+        hour, around = self.hour, self.around
+        if self.either_half and around:
+            return min(hour % 12, hour % 12 + 12, hour % 12 + 24, key=lambda each: abs(each - around))
+        if hour <= _NOBODY_IS_UP and self.either_half:
+            return hour + 12
+        return hour + 24 if hour <= _NOBODY_IS_UP and (around or 0) >= _EVENING else hour
 
     def is_part_of(self, other: "When") -> bool:
         """It has the other's day or none, and the other's hour or none."""
@@ -116,11 +139,34 @@ class When(BaseModel, frozen=True):
         was = old.wall or calendar.local(old.due_at)
         if not self.names_an_hour:
             return self.model_copy(update={"hour": was.hour, "minute": was.minute}).timing(now, calendar)
-        if not (self.names_a_day or self.unit):
-            wall = self._walls(was.date(), calendar.day(now))[0]
-            if kept := Timing.on_the_clock(wall, calendar.zone, old.repeat).after(now, calendar.zone):
+        hour_alone = not (self.names_a_day or self.unit)
+        when, was = self, was.replace(tzinfo=None)
+        if self.hour is not None and not self.says_which_half and (hour_alone or self.either_half):
+            hour = self._hour_near(was, past_midnight=hour_alone)
+            when = self.model_copy(update={"hour": hour, "either_half": False})
+        if hour_alone:
+            wall = when._wall(was.date(), when.hour_from_midnight)
+            wall = next(
+                (near for near in (wall - _DAY, wall + _DAY) if abs(near - was) <= _A_SMALL_MOVE), wall
+            )
+            repeat = old.repeat and _moved(old.repeat, was.date(), wall)
+            if kept := Timing.on_the_clock(wall, calendar.zone, repeat).after(now, calendar.zone):
                 return kept
-        return self.timing(now, calendar)
+        return when.timing(now, calendar)
+
+    def _hour_near(self, was: datetime, *, past_midnight: bool) -> int:
+        """Chooses between the two halves of the day by the time that a reminder had."""
+
+        def distance(hour: int) -> timedelta:
+            apart = abs(self._wall(was.date(), hour) - was)
+            return min(apart, _DAY - apart) if past_midnight else apart
+
+        usual = self.hour_from_midnight
+        other = (usual + 12) % 24
+        both_are_common = self.either_half and usual < 12
+        if both_are_common:
+            return min(usual, other, key=distance)
+        return other if timedelta() < distance(other) <= _A_SMALL_MOVE else usual
 
     def _timing(self, now: datetime, calendar: Calendar) -> Timing:
         if self._is_a_delay:
@@ -153,17 +199,16 @@ class When(BaseModel, frozen=True):
         if self.months_on is not None:
             start += relativedelta(months=self.months_on, day=1 if self.day or self.nth else None)
         shifted = any(each is not None for each in (self.days, self.months, self.days_on))
-        if self.month and self.day:
+        if self.month and (self.day or self.nth):
             days = [day for day in self._dates(today) if day == start or not shifted]
         elif self.day or self.nth:
-            rule = Repeat(
-                unit="month", day=self.day, nth=self.nth, weekdays=(self.nth and self.weekdays) or ()
-            )
-            days = _first(rule, start, 1 if self.months_on is not None else 2)
+            days = _first(self._day_of_the_month, start, 1 if self.months_on is not None else 2)
         elif self.weekdays:
             rule = Repeat(unit="week", weekdays=self.weekdays)
             start += timedelta(bool(self.not_today))
-            return _first(rule, start, 1 if self.weeks_on is not None and not self.unit else 8)
+            return _first(
+                rule, start, len(self.weekdays) if self.weeks_on is not None and not self.unit else 8
+            )
         else:
             if self.names_a_day and self.unit != "day":
                 return [start]
@@ -176,33 +221,36 @@ class When(BaseModel, frozen=True):
             raise BadTime("no_such_day")
         return days
 
+    @property
+    def _day_of_the_month(self) -> Repeat:
+        return Repeat(unit="month", day=self.day, nth=self.nth, weekdays=(self.nth and self.weekdays) or ())
+
     def _dates(self, today: date) -> list[date]:
-        assert self.month and self.day
+        assert self.month
         dates = []
         for year in [self.year] if self.year else range(today.year, today.year + _YEARS_TO_A_LEAP_DAY):
             with suppress(ValueError):
-                dates.append(date(year, self.month, self.day))
+                if self.day and self.day != LAST:
+                    dates.append(date(year, self.month, self.day))
+                else:
+                    dates += _first(self._day_of_the_month, date(year, self.month, 1), 1)
         if self.year:
             return dates
         # Said later on that very day, it is a slip and not meant for next year.
         return [day for day in dates if day >= today][: 2 if self.unit == "year" else 1]
 
     def _walls(self, day: date, today: date) -> list[datetime]:
-        hour = self.around or _USUAL_HOUR if self.hour is None else self.hour
-        hours = [hour]
-        if self.either_half and self.around:
-            hours = [
-                min(hour % 12, hour % 12 + 12, hour % 12 + 24, key=lambda h: abs(h - (self.around or 0)))
-            ]
-        elif self.either_half and hour <= _NOBODY_IS_UP:
-            hours = [hour + 12]
-        elif self.either_half and hour < 12 and day == today and not self.unit:
-            hours += [hour + 12] * (self.days_on == 0 or not self.names_a_day)
-        return [
-            datetime.combine(day, time())
-            + timedelta(hours=h, minutes=self.minute or 0, seconds=self.second or 0)
-            for h in hours
-        ]
+        hours = [hour := self.hour_from_midnight]
+        if day == today and (self.days_on == 0 or not self.names_a_day):
+            if hour >= 24 and self.around and self.hour is not None:
+                hours.insert(0, hour - 24)  # just after midnight, "tonight" is the night that has begun
+            elif self.either_half and hour < 12 and not (self.around or self.unit):
+                hours.append(hour + 12)
+        return [self._wall(day, each) for each in hours]
+
+    def _wall(self, day: date, hour: int) -> datetime:
+        since_midnight = timedelta(hours=hour, minutes=self.minute or 0, seconds=self.second or 0)
+        return datetime.combine(day, time()) + since_midnight
 
     def _repeat(self, first: date) -> Repeat | None:
         if not self.unit:
@@ -233,12 +281,13 @@ def _first(rule: Repeat, start: date, count: int) -> list[date]:
 
 def _moved(repeat: Repeat, day: date, wall: datetime) -> Repeat:
     """Midnight on Fridays is on the Saturdays."""
-    if wall.date() == day or repeat.unit in ("minute", "day"):
+    shift = (wall.date() - day).days
+    if not shift or repeat.unit in ("minute", "day"):
         return repeat
     if repeat.unit == "week":
-        return repeat.model_copy(update={"weekdays": tuple(sorted((d + 1) % 7 for d in repeat.weekdays))})
-    if repeat.nth:
+        return repeat.model_copy(update={"weekdays": tuple(sorted((d + shift) % 7 for d in repeat.weekdays))})
+    if repeat.nth or (shift < 0 and repeat.day == LAST):
         raise BadTime("unreadable")
-    following = 1 if repeat.day in (LAST, 31) else (repeat.day or 0) + 1
-    changes = {"day": wall.day, "month": wall.month} if repeat.month else {"day": following}
+    next_to_it = 1 if shift > 0 and repeat.day in (LAST, 31) else (repeat.day or 0) + shift or LAST
+    changes = {"day": wall.day, "month": wall.month} if repeat.month else {"day": next_to_it}
     return repeat.model_copy(update=changes)

@@ -15,9 +15,12 @@ WEDNESDAY_AFTERNOON = datetime(2027, 1, 13, 14, 20, tzinfo=UTC)
 
 
 def told(when, calendar=LISBON):
-    timing = when.timing(WEDNESDAY_AFTERNOON, calendar)
-    written = time_and_repeat(timing.due_at, timing.repeat, Calendar(calendar.zone, "en-GB"))
-    return re.sub(r"(\d+) ([A-Z]\w\w)", r"\2 \1", written).replace(" 2027", "").replace(",", "")
+    return written(when.timing(WEDNESDAY_AFTERNOON, calendar), calendar)
+
+
+def written(timing, calendar=LISBON):
+    words = time_and_repeat(timing.due_at, timing.repeat, Calendar(calendar.zone, "en-GB"))
+    return re.sub(r"(\d+) ([A-Z]\w\w)", r"\2 \1", words).replace(" 2027", "").replace(",", "")
 
 
 def table(text):
@@ -40,7 +43,21 @@ TIMES = """
     at 5:30; half past five; 下午五点半; 17点30; at 17.30; this afternoon at 05:30 | Wed Jan 13 17:30
     tomorrow at 12; tomorrow at noon; tomorrow 12pm; 明天中午12点 | Thu Jan 14 12:00
     midnight; tonight at 12; at 12am; 今晚12点; 00:00; today at midnight | Thu Jan 14 00:00
-    tonight at 1; 明天凌晨1点 | Thu Jan 14 01:00
+    tonight at 1; 明天凌晨1点; tonight at 1am; tonight at 01:00; 半夜1点 | Thu Jan 14 01:00
+    tomorrow night at 1am; Thursday night at 1; at 1am on Thursday night | Fri Jan 15 01:00
+    Friday night at 12:30am; Friday night at 00:30; 周五晚上12点半 | Sat Jan 16 00:30
+    every Friday night at 1am | Sat Jan 16 01:00 then every week on Sat
+    这周末; 周末; 本周末 | Sat Jan 16 09:00
+    下周末; 下个星期末 | Sat Jan 23 09:00
+    the first Monday in March; the 1st Monday of March 2027; the first day of March | Mon Mar 1 09:00
+    the last Friday of March | Fri Mar 26 09:00
+    the first Monday in January | Mon Jan 3 2028 09:00
+    the last day of February; 下个月底 | Sun Feb 28 09:00
+    a week from Friday | Fri Jan 22 09:00
+    tomorrow at eight thirty; tomorrow at eight-thirty am; tomorrow at about 8:30 | Thu Jan 14 08:30
+    at ten to five; at four fifty; at ten minutes to 5pm | Wed Jan 13 16:50
+    tomorrow at quarter to one; tomorrow at twelve forty-five; tomorrow at a quarter to 1pm | Thu Jan 14 12:45
+    3 days from Friday | unreadable
     Wednesday at 16:00; 周三下午四点 | Wed Jan 13 16:00
     next Wednesday at 16:00; Wednesday next week at 4; 下周三16:00; next week at 4pm; 下周三四点 | Wed Jan 20 16:00
     Wednesday at 10:00 | Wed Jan 20 10:00
@@ -104,6 +121,43 @@ REQUESTS = """
     in 10 minutes last call | Wed Jan 13 14:30 | last call
     tomorrow three days of leave begin | Thu Jan 14 09:00 | three days of leave begin
     10分钟后 喝水 | Wed Jan 13 14:30 | 喝水
+    明天提醒我下午3点开会 | Thu Jan 14 15:00 | 开会
+    每天提醒我晚上8点吃药 | Wed Jan 13 20:00 then every day | 吃药
+    明天清晨5点起床 | Thu Jan 14 05:00 | 起床
+    明天早上提醒我下午3点开会 | Thu Jan 14 09:00 | 下午3点开会
+    明天提醒我买下午3点的票 | Thu Jan 14 09:00 | 买下午3点的票
+    明天提醒我买一点水果 | Thu Jan 14 09:00 | 买一点水果
+    晚上8点提醒我准备明天的会 | Wed Jan 13 20:00 | 准备明天的会
+    晚上8点提醒我坐3号线 | Wed Jan 13 20:00 | 坐3号线
+    这周末下午3点 买菜 | Sat Jan 16 15:00 | 买菜
+    a week from Friday dentist | Fri Jan 22 09:00 | dentist
+    tomorrow at about 5 call Bo | Thu Jan 14 17:00 | call Bo
+    tomorrow to call mum in the evening | Thu Jan 14 19:00 | call mum
+    tomorrow at 8 call mum in the evening | Thu Jan 14 20:00 | call mum
+    at 8 tomorrow evening call mum | Thu Jan 14 20:00 | call mum
+    at 1am Friday night taxi | Sat Jan 16 01:00 | taxi
+    at 8am take pills every day | Thu Jan 14 08:00 then every day | take pills
+    at 8am take pills daily | Thu Jan 14 08:00 then every day | take pills
+    at 9 to pay rent on the 1st of every month | Mon Feb 1 09:00 then every month on day 1 | pay rent
+    in 2 hours buy 3 tickets for Friday's game | Wed Jan 13 16:20 | buy 3 tickets for Friday's game
+    tomorrow buy 3 tickets for the 7pm show | Thu Jan 14 09:00 | buy 3 tickets for the 7pm show
+    tomorrow book a table for 7pm | Thu Jan 14 09:00 | book a table for 7pm
+    tomorrow at work print 2 copies | Thu Jan 14 09:00 | at work print 2 copies
+    tomorrow say 3 prayers | Thu Jan 14 09:00 | say 3 prayers
+    tomorrow look at one of the files | Thu Jan 14 09:00 | look at one of the files
+    tomorrow sort by 2 columns | Thu Jan 14 09:00 | sort by 2 columns
+    at 5pm walk for 30 minutes | Wed Jan 13 17:00 | walk for 30 minutes
+    明天提醒我下午茶 | Thu Jan 14 15:00 | 下午茶
+    明天提醒我快一点 | Thu Jan 14 09:00 | 快一点
+    Friday movie night | Fri Jan 15 09:00 | movie night
+    Friday at 4 2nd interview | Fri Jan 15 16:00 | 2nd interview
+    at 5pm meet Bo on the 3rd floor | Wed Jan 13 17:00 | meet Bo on the 3rd floor
+    at 5pm watch Monday Night Football | Wed Jan 13 17:00 | watch Monday Night Football
+    at 5pm Central Park run | Wed Jan 13 17:00 | Central Park run
+    at 5pm twenty push-ups | Wed Jan 13 17:00 | twenty push-ups
+    at 5pm join the daily | Wed Jan 13 17:00 | join the daily
+    at 9pm note what I did today | Wed Jan 13 21:00 | note what I did today
+    daily at 9pm plan tomorrow | Wed Jan 13 21:00 then every day | plan tomorrow
 """
 
 
@@ -130,6 +184,31 @@ REFUSED = """
     every hour between 9 and 5 stretch | unreadable
     every 2 hours for 6 hours drops | unreadable
     每天9点和21点吃药 | unreadable
+    Friday 22nd dentist | unreadable
+    3 days from Friday dentist | unreadable
+    every Monday in March swim | unreadable
+    tomorrow 7.30 gym | unreadable
+    tomorrow 1730 gym | unreadable
+    tomorrow about 5 gym | unreadable
+    tomorrow at half 7 gym | unreadable
+    tomorrow at 8 thirty gym | unreadable
+    tomorrow late afternoon gym | unreadable
+    tomorrow at 3pm est call Bo | unreadable
+    tomorrow at 3pm (PST) call Bo | unreadable
+    tomorrow at 3pm Pacific call Bo | unreadable
+    tomorrow at 3pm London time call Bo | unreadable
+    tomorrow call Bo at 3pm est | unreadable
+    Monday to call at 3pm the dentist | unreadable
+    at 5pm call mum tomorrow | unreadable
+    at 8am take pills every day with water | unreadable
+    every month pay rent on the 1st | unreadable
+    every 2 hours on weekdays stretch | unreadable
+    daily at 8 take pills until Friday | unreadable
+    明天黄昏6点散步 | unreadable
+    明天八点差十分开会 | unreadable
+    tomorrow send the report weekly | unreadable
+    每天早晚吃药 | unreadable
+    下个月初交房租 | unreadable
     31 February pay | no_such_day
     2027-13-01 pay | no_such_day
     tomorrow at 25:00 pay | no_such_day
@@ -153,6 +232,45 @@ def test_a_date_with_slashes_is_read_as_the_country_writes_it():
     chicago = Calendar("America/Chicago")
     assert told(read_when("5/8", chicago), chicago) == "Sat May 8 09:00"
     assert told(read_when("5/8", LISBON)) == "Thu Aug 5 09:00"
+
+
+@pytest.mark.parametrize(
+    ("now", "words", "meant"),
+    [
+        ("13 00:30", "tonight at 1am", "13 01:00"),
+        ("13 00:30", "tonight at 11", "13 23:00"),
+        ("13 23:00", "tonight at 2am", "14 02:00"),
+        ("17 08:00", "这周末", "17 09:00"),
+    ],
+)
+def test_a_night_or_a_weekend_may_have_begun(now, words, meant):
+    timing = read_when(words, LISBON).timing(datetime.fromisoformat(f"2027-01-{now}Z"), LISBON)
+    assert f"{timing.due_at:%d %H:%M}" == meant
+
+
+MOVES = """
+    tomorrow at 7pm | 7:30 | Thu Jan 14 19:30
+    tomorrow at 7pm | 07:30 | Thu Jan 14 07:30
+    tomorrow at 7pm | 7:30am | Thu Jan 14 07:30
+    tomorrow at 7pm | 10:30 | Thu Jan 14 10:30
+    tomorrow at 7pm | Friday at 8 | Fri Jan 15 20:00
+    tomorrow at 10pm | 10:30 | Thu Jan 14 22:30
+    tomorrow at 5am | 5:30 | Thu Jan 14 05:30
+    tomorrow at 9am | at 5 | Thu Jan 14 17:00
+    tomorrow at 9am | at 8 | Thu Jan 14 08:00
+    every Friday at 23:00 | midnight | Sat Jan 16 00:00 then every week on Sat
+    every Friday at 23:00 | 12:30 | Sat Jan 16 00:30 then every week on Sat
+    every Friday at midnight | 23:00 | Fri Jan 15 23:00 then every week on Fri
+    every Friday at midnight | midnight | Sat Jan 16 00:00 then every week on Sat
+    the last day of every month at 23:00 | midnight | Mon Feb 1 00:00 then every month on day 1
+    the 1st of every month at 00:00 | 23:30 | Sun Jan 31 23:30 then every month on its last day
+"""
+
+
+@pytest.mark.parametrize(("first", "then", "meant"), table(MOVES))
+def test_a_move_is_read_by_the_time_that_the_reminder_had(first, then, meant):
+    old = read_when(first, LISBON).timing(WEDNESDAY_AFTERNOON, LISBON)
+    assert written(read_when(then, LISBON).instead_of(old, WEDNESDAY_AFTERNOON, LISBON)) == meant
 
 
 def test_only_a_time_on_the_clock_needs_a_zone():
