@@ -6,8 +6,8 @@ from remembot.knowledge.reading.headers import Cells, Labelled, Marked, extent, 
 _MOST_LIKE_VALUES = 8
 
 
-def is_form(rows: list[Cells]) -> bool:
-    """In doubt it is: a header that is read as a row still shows, and a value that is read as a header mislabels."""
+def is_form(rows: list[Cells], *, in_doubt: bool) -> bool:
+    """Documents are full of forms, and mark most of their headers. A sheet nearly always has a header."""
     left, right = extent(rows)
     if isinstance(rows[0], Marked) or right - left > 2:
         return False
@@ -30,10 +30,12 @@ def is_form(rows: list[Cells]) -> bool:
         or all(kind(value) == "text" for value in values)
     ):
         return False
+    if len(kinds - {"text"}) > 1:
+        return True
     # In a list, the few words among numbers stand in for them, as "absent" and "TBC" do.
     names = sum(kind(value) == "text" and letter_case(value) == "capitalised" for value in values)
-    is_mixed = len(kinds - {"text"}) > 1 or 3 * names >= len(values)
-    return is_mixed or (len(values) <= _MOST_LIKE_VALUES and _is_name_or_address(first_value))
+    opens_with_a_name = len(values) <= _MOST_LIKE_VALUES and _is_name_or_address(first_value)
+    return in_doubt and (3 * names >= len(values) or opens_with_a_name)
 
 
 def _is_name_or_address(cell: str) -> bool:

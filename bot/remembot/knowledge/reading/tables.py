@@ -65,7 +65,12 @@ def embedded_rows(rows: list[Cells], *, has_header: bool = True) -> Iterator[Blo
         yield paragraph(rows.pop(0)[0])
     names: Cells = []
     sample, depth = rows[:SAMPLE_ROWS], 0
-    if has_header and len(rows) > 1 and is_header(sample[0], sample[1:]) and not is_form(sample):
+    if (
+        has_header
+        and len(rows) > 1
+        and is_header(sample[0], sample[1:])
+        and not is_form(sample, in_doubt=True)
+    ):
         names, depth = header(sample)
     for cells in rows[depth:]:
         if cells not in rows[:depth]:
@@ -138,7 +143,7 @@ def _table(lines: Iterator[_Line], *, needs_header: bool, first_of_several: bool
     is_aside = max(len(own_cells(cells)) for cells in rows) <= (
         2 if first_of_several else 1 if sample[0].table else 0
     )
-    may_have_header = bool(below) and sample[0].may_have_header and not is_form(rows)
+    may_have_header = bool(below) and sample[0].may_have_header and not is_form(rows, in_doubt=False)
     if (
         may_have_header
         and is_header(first, below)

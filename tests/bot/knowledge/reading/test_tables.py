@@ -128,9 +128,6 @@ class TestTwoColumns:
     @pytest.mark.parametrize(
         "rows",
         [
-            [["Tenant", "Ana Diaz"], ["Rent", "950"], ["Deposit", "1900"]],
-            [["Address", "12 High Street"], ["Rent", "950"]],
-            [["Tenant", "Ana"], ["City", "Porto"], ["Rent", "950"]],
             [["Tenant", "Ana"], ["From", "2024-03-01"], ["Rent", "950"]],
             [["Tenant:", "Ana"], ["Rent:", "950"]],
         ],
@@ -148,6 +145,23 @@ class TestTwoColumns:
     )
     def test_a_list_keeps_its_header(self, text, save, rows):
         assert text(save(rows)).endswith(f"{rows[0][1]}: 300")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Tenant", "Ana Diaz"], ["Rent", "950"], ["Deposit", "1900"]],
+        [["Address", "12 High Street"], ["Rent", "950"]],
+        [["Tenant", "Ana"], ["City", "Porto"], ["Rent", "950"]],
+    ],
+)
+def test_in_a_document_what_may_be_a_form_is_one(text, rows):
+    assert text(word(rows)).splitlines() == [" | ".join(row) for row in rows]
+
+
+@pytest.mark.parametrize("rows", ["Desk,300", "Lamp,Free\nDesk,300"])
+def test_in_a_sheet_it_is_a_list(text, rows):
+    assert text(f"Item,Unit Price\n{rows}", "a.csv").endswith("Item: Desk | Unit Price: 300")
 
 
 def test_bold_labels_down_the_side_of_a_sheet(text):
