@@ -22,6 +22,7 @@ _LIST_HEADING = re.compile(
 )
 _LIST_ITEM = re.compile(r" *(?:[-*]|\d+\.|\[\^?\d+\])")
 _ENDS_A_SENTENCE = re.compile(r"\.?(\s*$|\n|\[\d)|\. [A-Z]")
+_ENDS_A_CLAUSE = re.compile(r" ?(?:[^\w\s]|\n|$)")
 _ADDRESS = re.compile(r"https?://[^\s<>\"\\]+", re.IGNORECASE)
 _AFTER_AN_ADDRESS = ".,;:!?'*_)]。，；：！？）"
 # What follows a link's words. Brackets in an address nest once, as in Wikipedia's.
@@ -51,6 +52,8 @@ def check_citations(answer: str, passages: Sequence[Passage]) -> Cited:
             return all(1 <= n <= len(passages) for n in numbers) and bool(
                 _ENDS_A_SENTENCE.match(found.string, found.end())
             )
+        if not (passages or found["wide"] or _ENDS_A_CLAUSE.match(found.string, found.end())):
+            return False
         if passages and len(numbers) == 1:
             return 1 <= numbers[0] <= 99
         return all(1 <= n <= len(passages) + 8 for n in numbers) and (bool(passages) or len(numbers) == 1)

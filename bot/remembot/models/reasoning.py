@@ -23,6 +23,7 @@ class ReasoningFilter:
         self._text = ""
         self._partial_tag = ""
         self._inside = False
+        self._unclosed = ""
         self._mentioned = False
         self._backticks = 0
 
@@ -50,12 +51,17 @@ class ReasoningFilter:
 
     def finish(self, *, complete: bool) -> str:
         if complete:
+            # A line such as "<think> opens the block", which nothing ever closes.
+            if self._inside and self._unclosed.partition(">")[2].startswith(" "):
+                self._inside, self._text = False, self._text + self._unclosed
             self._withheld = False
             self._add(self._partial_tag)
         return self.visible.rstrip()
 
     def _add(self, text: str) -> None:
-        if not self._inside:
+        if self._inside:
+            self._unclosed += text * bool(self._text)
+        else:
             self._backticks += text.count("`")
             self._text += text if self._text else text.lstrip()
 
@@ -71,10 +77,13 @@ class ReasoningFilter:
             self._text, self._backticks, self._withheld = "", 0, False
         else:
             self._inside = self.reasoned = True
+            self._unclosed = tag
             self._withheld = self._withheld and bool(self._text)
 
     def _is_only_mentioned(self, closing: bool) -> bool:
         before = self._text[-1:]
+        if closing and self._text.endswith((" *", " **", " _")):
+            return True
         if closing:
             return self._mentioned or (before != "" and before in " `\"'“‘(/「（" and self._text[-2:] != ". ")
         return before not in ("", "\n") or self._backticks % 2 == 1

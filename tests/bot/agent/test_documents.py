@@ -80,6 +80,7 @@ PASSAGES = [
         ("Perhaps.\n\nSource: invented.pdf", PASSAGES, "Perhaps.", []),
         ("So.\n\n**Sources**\n \n1. a.pdf\n\n* Source: [2]\n\n", PASSAGES, "So.", [2]),
         ("So.\nSource: a.pdf\nAnd more.", PASSAGES, "So.\nSource: a.pdf\nAnd more.", []),
+        ("Filtering gives [5] as the result.", [], "Filtering gives [5] as the result.", []),
         ("The result is [42].", [], "The result is [42].", []),
         ("[5]", PASSAGES, "[5]", []),
     ],

@@ -15,6 +15,8 @@ from remembot.models.reasoning import ReasoningFilter
         ("SECRET ` SECRET</think>Hello", True, "Hello"),
         ("<think>SECRET</think>Hello", True, "Hello"),
         ("No reasoning after all", True, "No reasoning after all"),
+        ("The tags:\n<think> opens the block.\nThat is all.", False, None),
+        ("It ends with **</think>** and then answers.", False, None),
         ("a < b, List<Thing> and <thin", False, None),
         ("Write `<think>` and `</think>`.", False, None),
         ("```xml\n<think>an example</think>\n```", False, None),
