@@ -7,6 +7,7 @@ from remembot.base.contract import Command, Reply
 from remembot.base.wording import Words, in_any_language
 from remembot.commands.definition import Definition, Errand, LastStep, Slow, Who
 from remembot.db.pool import Connection
+from remembot.jobs.requests import is_a_sequel
 from remembot.knowledge.search.smalltalk import is_chatter
 from remembot.models.errors import ModelError
 from remembot.people import rooms
@@ -21,7 +22,7 @@ MOST_TOKENS = 300_000
 _USUAL = timedelta(days=1)
 _LONGEST = timedelta(days=3650)
 _JUST_BACK = timedelta(minutes=10)
-_SPAN = re.compile(r"(?:last |past )?(\d{1,4})? ?(\w+)")
+_SPAN = re.compile(r"(?:(?:the )?(?:last|past) )?(\d{1,4})? ?(\w+)")
 _UNITS = ("minutes", "hours", "days", "weeks")
 
 
@@ -106,8 +107,12 @@ async def _last_wrote(conn: Connection, errand: Errand, audience: Audience) -> t
     """The time and id. What they have said on their return, a hello or the last word so far, is not having caught up."""
     accounts, returned = errand.asker.accounts, errand.sent_at - _JUST_BACK
     recent = await said_since(conn, audience, returned, most=100)
+    latest = await own_latest(conn, audience, accounts, errand.sent_at)
+    if latest and await is_a_sequel(conn, errand.request_id):
+        # Their last message is the question itself, and others may have spoken while the model read it.
+        recent = [m for m in recent if m.id < latest[0].id]
     others = max((m.id for m in recent if not m.from_bot and m.author_id not in accounts), default=0)
-    for own in await own_latest(conn, audience, accounts, errand.sent_at):
+    for own in latest:
         if own.sent_at < returned or (own.id < others and not is_chatter(own.text)):
             return own.sent_at, own.id
     return errand.sent_at - _USUAL, 0

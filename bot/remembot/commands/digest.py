@@ -2,10 +2,11 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from remembot.base.contract import Command
 from remembot.commands.definition import Call
-from remembot.db.pool import Connection, Pool, fetch_column, fetch_rows
+from remembot.db.pool import USUAL_ZONE, Connection, Pool, fetch_column, fetch_rows
 from remembot.jobs.queue import enqueue
 from remembot.jobs.requests import adding_unasked
 from remembot.people.asker import Asker, load_asker
@@ -35,9 +36,7 @@ async def choose_digest(call: Call, choice: str) -> str:
         start += timedelta((_WEEKDAYS.index(wanted["day"]) - start.weekday()) % 7)
     days = _DAYS[wanted["every"]]
     due = _next_after(call.sent_at, start, days, asker)
-    await call.conn.execute(
-        "insert into digests values (%s, %s, %s, %s)", [asker.chat_id, asker.person_id, days, due]
-    )
+    await _schedule(call.conn, asker, days, due)
     lines = [
         call.say(
             f"digest.{wanted['every']}", first=asker.calendar.write_moment(due, weekday=True), zone=asker.zone
@@ -48,7 +47,26 @@ async def choose_digest(call: Call, choice: str) -> str:
     return "\n\n".join(lines)
 
 
+async def _schedule(conn: Connection, admin: Asker, days: int, due: datetime) -> None:
+    query = "insert into digests (chat_id, person_id, days, due_at, zone) values (%s, %s, %s, %s, %s)"
+    await conn.execute(query, [admin.chat_id, admin.person_id, days, due, admin.zone])
+
+
+async def _follow_zones(conn: Connection) -> None:
+    moved = f"""
+        select * from (
+            select chat_id, due_at, zone, (select coalesce(zone, {USUAL_ZONE}) from people where id = person_id) as present
+            from digests
+        ) d where zone <> present
+    """
+    for chat_id, due_at, before, present in await fetch_rows(conn, moved):
+        due = due_at.astimezone(ZoneInfo(before)).replace(tzinfo=ZoneInfo(present))
+        query = "update digests set due_at = %s, zone = %s where chat_id = %s and due_at = %s"
+        await conn.execute(query, [due, present, chat_id, due_at])
+
+
 async def chats_due(conn: Connection) -> list[int]:
+    await _follow_zones(conn)
     return await fetch_column(
         conn, f"select distinct chat_id from digests where due_at <= now() and {in_use('chat_id')}"
     )
@@ -60,10 +78,7 @@ async def start(pool: Pool, chat_id: int) -> None:
         taken = "delete from digests where chat_id = %s and due_at <= now() returning person_id, days, due_at"
         for person_id, days, due_at in (await fetch_rows(conn, taken, [chat_id]))[:1]:
             admin, now = await load_asker(conn, person_id, chat_id), datetime.now(UTC)
-            following = _next_after(now, due_at, days, admin)
-            await conn.execute(
-                "insert into digests values (%s, %s, %s, %s)", [chat_id, person_id, days, following]
-            )
+            await _schedule(conn, admin, days, _next_after(now, due_at, days, admin))
             if await said_since(conn, Audience.of(admin), now - timedelta(days), most=1):
                 await enqueue(
                     conn,

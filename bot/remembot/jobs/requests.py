@@ -157,6 +157,11 @@ def adding_sequel(id: int, command: Command) -> Step:
     )
 
 
+async def is_a_sequel(conn: Connection, id: int) -> bool:
+    """Or any other request that nobody typed."""
+    return bool(await fetch_value(conn, "select platform_id = '' from requests where id = %s", [id]))
+
+
 async def load(conn: Connection, id: int) -> Request | None:
     """One statement, so the erase counters are as old as the text."""
     rows = await fetch_rows(

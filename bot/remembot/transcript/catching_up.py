@@ -85,8 +85,10 @@ async def sum_up(
     in_order = sorted(messages, key=lambda message: message.chat_id)
     name = Names((message.author_id, message.author_name) for message in messages)
     own = {message.id for message in messages if message.author_id in reader.accounts}
+    within_a_week = (messages[-1].sent_at - messages[0].sent_at).days < 6
+    time = "%a %H:%M" if within_a_week else "%a %d %b %H:%M"
     lines = [
-        f"[{number}] {reader.calendar.local(m.sent_at):%a %H:%M} "
+        f"[{number}] {reader.calendar.local(m.sent_at):{time}} "
         + (f"in {quote(room)} " if m.id in places and (room := places[m.id].room) else "")
         + ("the assistant" if m.from_bot else name(m.author_id, m.author_name))
         + " to the reader" * (m.reply_to in own)

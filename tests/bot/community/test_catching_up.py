@@ -84,6 +84,28 @@ async def test_the_model_can_ask_for_it_and_an_erase_meanwhile_starts_it_again(s
     assert "quindrel" in group.texts[-1] and "zorblak" not in "".join(group.texts)
 
 
+@pytest.mark.parametrize("remark", ["One moment.", ""])
+async def test_talk_during_the_question_does_not_pass_for_having_caught_up(stopped_bot, group, remark):
+    bot, gate = stopped_bot, Gate(in_turn(ToolCall("catch_up"), remark))
+    bot.model.answer = lambda body: (parrot("zorblak") if "Someone missed" in prompt_of(body) else gate)(body)
+    group.say(BEN, "We chose zorblak", date=int(datetime.now(UTC).timestamp()) - 3600)
+    bot.address(group, ANA, "Can you sum up what happened while I was away?")
+    await gate.reached()
+    group.say(BEN, "Lunch is in the kitchen")
+    await until(lambda: bot.value("select count(*) = 3 from messages"))
+    gate.open()
+    await bot.idle()
+    assert "zorblak" in group.texts[-1]
+
+
+async def test_the_same_weekday_in_two_weeks_is_told_apart(stopped_bot, group):
+    times = [datetime.now(UTC) - timedelta(days) for days in (8, 1)]
+    for time in times:
+        group.say(BEN, "We ship tomorrow", date=int(time.timestamp()))
+    prompt = await stopped_bot.prompt(ANA, "/catchup the last 2 weeks", group)
+    assert all(f"{time:%d %b}" in prompt for time in times)
+
+
 async def test_a_digest_is_posted_once_when_due_and_only_if_something_was_said(stopped_bot, group):
     bot, zone = stopped_bot, ZoneInfo("Asia/Tokyo")
     bot.model.answer = parrot("zorblak")
@@ -108,5 +130,9 @@ async def test_a_digest_is_posted_once_when_due_and_only_if_something_was_said(s
     due = await bot.value("select due_at from digests")
     assert f"{due.astimezone(zone):%a %H:%M}" == "Fri 09:30"
     assert timedelta(0) < due - datetime.now(UTC) <= timedelta(7)
+    await bot.tell(ANA, "/timezone Europe/Lisbon")
+    await digest.chats_due(bot.conn)
+    due = await bot.value("select due_at from digests")
+    assert f"{due.astimezone(ZoneInfo('Europe/Lisbon')):%a %H:%M}" == "Fri 09:30"
     await bot.tell(ANA, "/channel digest off", group)
     assert await fall_due() == []

@@ -23,6 +23,7 @@ NOBODYS_WORDS = {
     "console_actions": "digest session outcome",
     "console_links": "digest",
     "console_sessions": "digest",
+    "digests": "zone",
     "documents": "digest etag modified file_id",
     "embedders": "name",
     "failed_turns": "reason cause",
