@@ -170,7 +170,9 @@ class Consolidator:
 
 def _without_sentence(text: str, part: str) -> str:
     """What else a message says, besides the fact that was kept at once."""
-    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", " ".join(text.split()))
+    # The fact may have full stops of its own, as in "Dr. Patel".
+    marked = " ".join(text.split()).replace(part.rstrip(".!?。！？") or part, "\0")
+    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", marked)
     return " ".join(
-        sentence for sentence in sentences if part not in sentence and sentence.strip() not in part
+        sentence for sentence in sentences if "\0" not in sentence and sentence.strip() not in part
     )

@@ -11,7 +11,10 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _MOST_SENTENCES = 30
-_SENTENCE = _pattern(r"\S(?:[:：]\s*\n|[^.!?。！？\n]|[.!?](?![\s.!?]|$))*[.!?。！？]*")
+# Dr. Patel, J. Smith, 3 p.m. on Friday, flat no. 5
+_ABBREVIATION = r"""\b(?-i:[A-HJ-Z][b-df-hj-np-tv-xz]{0,2}|Prof|Sra|Dra|Mme|Av)\.(?=\ \w)
+    | (?<=\.\w)\.(?=\ (?-i:[a-z])) | \.(?=\ \d)"""
+_SENTENCE = _pattern(rf"\S(?:{_ABBREVIATION}|[:：]\s*\n|[^.!?。！？\n]|[.!?](?![\s.!?]|$))*[.!?。！？]*")
 _LEAD_IN = r"""(?:[\w']{1,12}(?:\ [\w']{1,12})?[,，]\s*)?
     (?:(?:please|also|and|just|I(?:\ want|\ need|['’]d\ like)\ you\ to)[\s,]+|(?:麻烦|麻煩|帮我|幫我|你|请|請|要|一定)[\s,，]*){0,4}"""
 # What is said to the bot about itself is a retort, not a fact.

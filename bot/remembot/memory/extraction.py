@@ -133,13 +133,16 @@ async def extract(model: ChatModel, own: Sequence[Statement], calendar: Calendar
     answers = await in_parts(ask, own)
     drafts = [draft for answer in answers for draft in answer.facts[:_MOST_FACTS] if draft.tells != "fiction"]
     about_them = [draft.text for draft in drafts if draft.topic not in ("people", "pets")]
-    sensitive = [draft for draft in drafts if Note("", topic=draft.topic).sensitive]
+    sensitive = [draft for draft in drafts if _is_sensitive(draft)]
     notes: dict[str, tuple[Note, list[Message]]] = {}
     for draft in drafts:
         text, sources = ground(draft.text.strip(), about_them, own)
         if sources:
             # The person's clause may say more than the draft did.
-            labels = next((s for s in sensitive if support(s.text, text) >= _SAYS_IT_TOO), draft)
+            labels: _Labels = next((s for s in sensitive if support(s.text, text) >= _SAYS_IT_TOO), draft)
+            if not _is_sensitive(labels) and support(text, draft.text) < 1:
+                whole = await _labels_of(model, text)
+                labels = whole if _is_sensitive(whole) else labels
             note = _labelled(
                 Note(shorten(text, LONGEST_FACT), date=_date(draft, text, sources[-1], calendar)), labels
             )
@@ -151,18 +154,25 @@ async def extract(model: ChatModel, own: Sequence[Statement], calendar: Calendar
             notes[note.text] = note, [said.message for said in sources]
     told = " ".join(said.text for said in own)
     # A summary could repeat health or money in other words.
-    summarisable = not sensitive and (notes or len(index_terms(told)) >= _TERMS_WORTH_A_SUMMARY)
+    held_back = sensitive or any(note.sensitive for note, _ in notes.values())
+    summarisable = not held_back and (notes or len(index_terms(told)) >= _TERMS_WORTH_A_SUMMARY)
     summaries = [answer.summary for answer in answers if summarisable and _fair(answer.summary, told)]
     return Findings(joined(summaries), list(notes.values()))
 
 
 async def label(model: ChatModel, note: Note) -> Note:
     """Gives a requested fact what extraction gives the others. It loses no weight by that."""
-    labelled = _labelled(
-        note, await model.structured([SystemMessage(_LABEL), HumanMessage(quote(note.text))], _Labels)
-    )
+    labelled = _labelled(note, await _labels_of(model, note.text))
     kind = note.kind if note.standing else labelled.kind
     return replace(labelled, kind=kind, importance=max(note.importance, labelled.importance))
+
+
+async def _labels_of(model: ChatModel, text: str) -> _Labels:
+    return await model.structured([SystemMessage(_LABEL), HumanMessage(quote(text))], _Labels)
+
+
+def _is_sensitive(labels: _Labels) -> bool:
+    return Note("", topic=labels.topic).sensitive
 
 
 def _labelled(note: Note, labels: _Labels) -> Note:
@@ -191,10 +201,8 @@ def _fair(summary: str, told: str) -> bool:
 
 def _date(draft: _Draft, text: str, source: Statement, calendar: Calendar) -> str:
     said_at = source.message.sent_at
-    if found := date_in(text, said_at, calendar):
-        return found
     # A model with no date to give tends to copy one that it was shown.
     copied = draft.date in (str(calendar.day(said_at)), _EXAMPLE_DAY)
-    if copied or not is_date(draft.date):
-        return ""
-    return date_in(source.text, said_at, calendar) or draft.date
+    guess = "" if copied or not is_date(draft.date) else draft.date
+    found = date_in(text, said_at, calendar, guess)
+    return found or (guess and (date_in(source.text, said_at, calendar, guess) or guess))

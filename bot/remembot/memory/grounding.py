@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 
@@ -21,14 +21,21 @@ _WORD = regex.compile(
 )
 _SENTENCE_END = regex.compile(r"[.!?؟…][^\w.!?؟…]*\s|[。！？\n]")
 _CLAUSE_END = regex.compile(r"[,;:،]\s|[，；：]|\s[-–—]\s")
-# These two only let a draft stay short. In a language that they lack, the fact is the whole sentence.
+# These only let a draft stay short. In a language that they lack, the fact is the whole sentence.
 _FIRST_PERSON = regex.compile(
     r"(?:i|we|j)(?:'\w+)?|im|my|our|yo|mis?|nuestr[oa]s?|eu|meus?|minhas?|je|mon|ma|mes|nous|ich|wir|mein\w*|io|mi[oa]"
     r"|я|мы|мо[йяеи]|我|私|僕"
 )
+# After one of these, what follows is said by the speaker, of themselves, and as true.
+_JOINER = regex.compile(
+    r"and|but|so|because|since|as|well|actually|also|btw|anyway|now|oh|ok|okay|yes|yeah|hi|hey"
+    r"|y|pero|porque|e|mas|et|mais|car|und|aber|denn|и|а|но"
+)
 _NEGATION = regex.compile(
     r"not?|never|cannot|without|\w+n't|n[ie]|n'\w+|nunca|sin|nao|nem|pas|jamais|nicht|nie|kein\w*|non|mai|не|нет|[不没别]"
 )
+_OPENING_QUOTE = regex.compile(r"[\"“„«「‘']$|[«“]\s$")
+_YOUR = regex.compile(r"your|tus?|sus?|[ts]eus?|[ts]uas?|ton|ta|tes|votre|vos|dein\w*|тво[йяеи]|ваш\w?")
 _LEAST_SUPPORT = 0.6
 _MOST_CLAUSES = 4
 _LONGEST_ANSWER = 12
@@ -61,7 +68,8 @@ class Statement:
             if _SENTENCE_END.search(between):
                 starts[place] = True
             elif _CLAUSE_END.search(between):
-                starts[place] = any(map(_FIRST_PERSON.fullmatch, self._words[place : place + 2]))
+                own = any(map(_FIRST_PERSON.fullmatch, self._words[place : place + 2]))
+                starts[place] = own and not _OPENING_QUOTE.search(between)
         ends = [*list(starts)[1:], len(self._words)]
         return [(range(a, b), alone) for (a, alone), b in zip(starts.items(), ends, strict=True) if b > a]
 
@@ -109,13 +117,34 @@ class Statement:
 
     def _may_go(self, gap: list[int], passage: range, told: set[int]) -> bool:
         rest = [place for place in gap if place not in told]
-        leads_in = gap[0] == passage.start and bool(_FIRST_PERSON.fullmatch(self._words[gap[-1] + 1]))
-        at_an_end = leads_in or gap[-1] == passage[-1]
+        opens = gap[0] == passage.start and bool(_FIRST_PERSON.fullmatch(self._words[gap[-1] + 1]))
+        leads_in = opens and self._stands_without(gap[-1] + 1, passage)
+        at_an_end = opens or gap[-1] == passage[-1]
         if any(_NEGATION.fullmatch(self._words[place]) for place in (rest if at_an_end else gap)):
             return False
         # One word may be the "and" beside another fact, or the "who" that opens a clause.
         joins = len(rest) < len(gap) or (gap[0] > passage.start and gap[0] in self._clause_starts)
         return leads_in or not rest or (len(rest) == 1 and joins)
+
+    def _stands_without(self, start: int, passage: range) -> bool:
+        """Whether what begins there means the same without its lead-in. After "if", "Tom thinks" or "the brother of" it does not."""
+        if _OPENING_QUOTE.search(self.text[self._found[start - 1].end() : self._found[start].start()]):
+            return False
+        # As in "a gift for my niece, who turns nine".
+        described_next = any(
+            start < places.start < passage.stop and not alone for places, alone in self._clauses
+        )
+        return (
+            described_next or start in self._clause_starts or bool(_JOINER.fullmatch(self._words[start - 1]))
+        )
+
+    def _is_about_whom_was_asked(self, draft: str) -> bool:
+        """ "Where does your sister live?" makes no fact about the speaker."""
+        asked, words = wording(self.question), wording(draft)
+        theirs = [after for word, after in pairwise(asked) if _YOUR.fullmatch(word)]
+        if "you" not in asked:
+            theirs += [*specifics(self.question), *{"he", "she", "they"}.intersection(asked)]
+        return not theirs or any(word in words or support(word, draft) for word in theirs)
 
     def _is_the_answer_in_full(self, draft: str) -> bool:
         """As "I live in Porto" is of "Porto"."""
@@ -129,6 +158,7 @@ class Statement:
             and support(self.text, draft) >= 0.75
             and not invents_specifics(draft, self.text)
             and negates(draft) == negates(self.text)
+            and self._is_about_whom_was_asked(draft)
         )
 
     def _quote(self, places: range) -> str:

@@ -24,7 +24,14 @@ TIME_TERMS = frozenset(
     ]
 )
 _RECURRING = re.compile(r"\b(?:every|each|birthday|anniversary)\b|每|生日|纪念日")
+# Only a guess at the tense, for where no model has judged it. "Is booked" and "moved to Friday" look ahead.
 _PAST = re.compile(r"\b(?:was|were|went|had|did|got|met|since|last|(?!need)\w{2,}[^e\W]ed)\b|了|过")
+_AHEAD = re.compile(
+    r"(?:\b(?:am|is|are|be|being|get|getting)|['’](?:m|re)) \w+ed\b"
+    r"|\b(?:for|to) (?:the )?(?:\d{1,2}(?:st|nd|rd|th)? (?:of )?)?"
+    r"(?:\w{3,6}day|january|february|march|april|may|june|july|august|september|october|november|december)\b"
+)
+_SOON = timedelta(days=60)
 _CHARACTERS_READ = 400
 
 
@@ -83,20 +90,20 @@ def _unit_around(moment: datetime, unit: str, steps: int) -> Period:
     return Period(*(day.replace(n // 12, n % 12 + 1, 1) for n in (first, first + months)))
 
 
-def date_in(sentence: str, said_at: datetime, calendar: Calendar) -> str:
+def date_in(sentence: str, said_at: datetime, calendar: Calendar, guess: str = "") -> str:
     """YYYY, YYYY-MM or YYYY-MM-DD, no more exact than the words are, or "" if they name no single time.
 
-    Small models get such sums wrong.
+    Small models get such sums wrong, so a model's `guess` only says whether a day is the last or the next such.
     """
     words, today = DateWords(sentence), calendar.day(said_at)
     if _RECURRING.search(words.text):
         return ""
-    shift, past = words.shift(), _PAST.search(words.text) is not None
+    shift, past = words.shift(), bool(_PAST.search(words.text)) and not _AHEAD.search(words.text)
     for named in words.calendar_dates(calendar):
         if shift and shift.unit == "year" and not named.year:
             named = named._replace(year=today.year + shift.steps)
         try:
-            return _nearest(named, today, past)
+            return _in_its_year(named, today, past, guess)
         except ValueError:  # such as 31 February
             return ""
     if weekday := words.weekday():
@@ -105,7 +112,9 @@ def date_in(sentence: str, said_at: datetime, calendar: Calendar) -> str:
             shift and shift.unit == "week"
         ):  # 下周五 is in next calendar week, where "next Friday" is the coming one
             days += 7 * shift.steps
-        elif step == "last" or (past and step != "next"):
+        elif step not in ("last", "next", "this") and guess == str(today + timedelta(days % 7 or 7)):
+            return guess
+        elif step == "last" or (step != "next" and (past or guess == str(today - timedelta(-days % 7 or 7)))):
             days = -(-days % 7 or 7)
         else:
             days = days % 7 or (0 if step == "this" else 7)
@@ -119,12 +128,22 @@ def date_in(sentence: str, said_at: datetime, calendar: Calendar) -> str:
     return f"{start:%Y-%m}" if shift.unit == "month" else str(start.year)
 
 
-def _nearest(named: CalendarDate, today: date, past: bool) -> str:
+def _in_its_year(named: CalendarDate, today: date, past: bool, guess: str) -> str:
+    """Empty where the tense is in doubt, since a date that is a year out misleads more than none."""
     year, month, day = named
     if not month:
         return str(year)
-    when, now = (month, day or today.day), (today.month, today.day)
-    year = year or (today.year - (when > now) if past else today.year + (when < now))
+    if not year:
+        when, now = (month, day or today.day), (today.month, today.day)
+        last, coming = today.year - (when > now), today.year + (when < now)
+        year = last if past else coming
+        away = abs(date(year, month, 1) + timedelta(when[1] - 1) - today)
+        guessed = int(guess[:4] or 0)
+        # Around New Year, a model that has not thought about it gives the current year.
+        if guessed in (last, coming) and not (guessed == today.year and away <= _SOON):
+            year = guessed
+        elif not past and away > timedelta(days=365) - _SOON * 2:
+            return ""
     return str(date(year, month, day or 1))[: 10 if day else 7]
 
 

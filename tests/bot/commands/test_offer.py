@@ -4,7 +4,7 @@ import pytest
 
 from remembot.commands import offer
 from tests.harness import ANA, BEN
-from tests.scripts import diligent, finding
+from tests.scripts import asks_for, diligent, finding
 from tests.waiting import until
 
 ALLERGY = "Zorblak makes my throat swell"
@@ -96,3 +96,13 @@ async def test_only_its_owner_retires_an_allergy(bot):
     await bot.tell(ANA, "/remember ya no soy alérgica al cacahuete")
     await bot.consolidate()
     assert "soy alérgica" not in (await bot.tell(ANA, "/memories")).replace("no soy", "")
+
+
+async def test_health_that_a_draft_left_out_does_not_ride_along_in_the_persons_sentence(bot):
+    drafting = finding({"text": "I work as a teacher", "topic": "work"}, summary="Is a teacher with zorblak")
+    bot.model.background = lambda body: (drafting if asks_for(body, "facts") else diligent(topic="health"))(
+        body
+    )
+    await bot.tell(ANA, "I work as a teacher and I have zorblak")
+    await bot.consolidate()
+    assert await bot.value("select count(*) from store") == 0 < await bot.value("select count(*) from offers")

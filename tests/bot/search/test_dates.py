@@ -117,7 +117,11 @@ def test_questions_and_statements_share_their_words(word):
         ("I fly in two weeks", "2026-03-25"),
         ("We married 3 years ago", "2023"),
         ("I start next month", "2026-04"),
-        ("The wedding is on 2 February", "2027-02-02"),
+        ("The wedding is on 2 October", "2026-10-02"),
+        ("I'm getting married on 5 June", "2026-06-05"),
+        ("I booked a flight for 20 March", "2026-03-20"),
+        ("My interview was moved to Friday", "2026-03-13"),
+        ("I bought a house in January", ""),
         ("I moved in December", "2025-12"),
         ("It ends on May 3rd, 2028", "2028-05-03"),
         ("I graduated in 2019", "2019"),
@@ -133,6 +137,23 @@ def test_questions_and_statements_share_their_words(word):
 )
 def test_dates_are_resolved_against_the_day_of_the_message(sentence, expected):
     assert date_in(sentence, datetime(2026, 3, 11, tzinfo=UTC), Calendar()) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "month", "guess", "expected"),
+    [
+        ("I bought a house in January", 3, "2026-01-01", "2026-01"),
+        ("Me mudé a Sevilla el 3 de febrero", 3, "2026-02-03", "2026-02-03"),
+        ("Ich bin am 3. Juni umgezogen", 3, "2025-06-01", "2025-06-03"),
+        ("The wedding is on 2 February", 3, "2027-02-02", "2027-02-02"),
+        ("I fly on 5 January", 12, "2026-01-05", "2027-01-05"),
+        ("I quit on Monday", 3, "2026-03-09", "2026-03-09"),
+        ("I signed up and start on Monday", 3, "2026-03-16", "2026-03-16"),
+        ("My exam is on Monday", 3, "2026-03-12", "2026-03-16"),
+    ],
+)
+def test_the_model_says_which_way_and_code_does_the_sum(sentence, month, guess, expected):
+    assert date_in(sentence, datetime(2026, month, 11, tzinfo=UTC), Calendar(), guess) == expected
 
 
 @pytest.mark.parametrize(
