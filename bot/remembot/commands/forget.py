@@ -22,7 +22,7 @@ from remembot.commands.definition import (
 from remembot.commands.forget_preview import preview
 from remembot.db.pool import Connection, fetch_column
 from remembot.erase import selection as select
-from remembot.erase.copies import notes_reached
+from remembot.erase.copies import changed_with
 from remembot.erase.erase import erase, erase_person
 from remembot.erase.selection import Selection
 from remembot.erase.trail import Trail
@@ -212,7 +212,7 @@ async def _is_just_the_fact_named(call: Call, selection: Selection) -> bool:
     return (
         all(message.id in sources for message in selection.own_messages)
         and all(memory.id in summaries for memory in selection.memories if memory.is_summary)
-        and not await notes_reached(call.conn, selection, await Trail.of(call.conn, selection))
+        and not await changed_with(call.conn, selection, await Trail.of(call.conn, selection))
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from remembot.base.text import inline
 from remembot.commands.definition import Call
-from remembot.erase.copies import notes_reached
+from remembot.erase.copies import changed_with
 from remembot.erase.holdings import own_rows
 from remembot.erase.selection import Selection
 from remembot.erase.trail import Trail
@@ -36,13 +36,20 @@ async def preview(call: Call, selection: Selection) -> str:
     }
     sentences = [say(f"forget.{name}", count=count) for name, count in counts.items() if count]
     sentences += [say("forget.no_other_reply")] * (not seen)
-    notes = await notes_reached(call.conn, selection, trail)
-    if notes and not call.audience.private:
-        notes &= {document.id for document in await documents.readable(call.conn, call.audience)}
-    paragraphs.append(" ".join(sentences + [say("forget.notes", count=len(notes))] * bool(notes)))
+    copies = await _count(call, await changed_with(call.conn, selection, trail))
+    paragraphs.append(" ".join(sentences + [say("forget.copies", count=copies)] * bool(copies)))
     if not call.audience.private:
         paragraphs.append(say("forget.elsewhere_too"))
     return "\n\n".join(paragraphs)
+
+
+async def _count(call: Call, copies: Selection) -> int:
+    notes = {note.id for note in copies.documents}.union(copies.reworded_notes)
+    facts = [*copies.memories, *await records.load(call.conn, copies.reworded_facts)]
+    if not call.audience.private:
+        notes &= {document.id for document in await documents.readable(call.conn, call.audience)}
+        facts = [fact for fact in facts if fact.chat_id == call.asker.chat_id]
+    return len(notes) + len(facts)
 
 
 async def _chosen(call: Call, selection: Selection) -> list[str]:

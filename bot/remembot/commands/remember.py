@@ -80,6 +80,7 @@ async def edit(call: Call) -> Reply | str:
         call.conn, call.asker, note, origin, await call.services.vectors.for_storing(text), reach
     )
     await records.redirect(call.conn, old.id, id)
+    await records.add_sources(call.conn, id, list(await selection.sources_of(call.conn, [old.id])))
     await erase(call.conn, stale, before=call.request_id)
     return await remembered(call, id)
 

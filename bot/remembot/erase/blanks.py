@@ -20,9 +20,13 @@ def vocabulary(text: str, *, with_filler: bool = True) -> Vocabulary:
 
 
 def _words(text: str) -> list[Word]:
-    """A number's last digits are its stem: a phone number ends alike however it is grouped or prefixed."""
+    """A number's last digits are its stem: a phone number ends alike however it is grouped or prefixed.
+
+    Round ones all end alike, so they have none.
+    """
     return [
-        word._replace(stem=word.form[-4:]) if word.form.isdigit() else word for word in located_words(text)
+        word._replace(stem=word.form[-4:]) if word.form.isdigit() and not word.form.endswith("00") else word
+        for word in located_words(text)
     ]
 
 
@@ -58,6 +62,10 @@ class Wording:
             for _, _, form, stem in self._words
             if form in doubtful and (form in taken or _STEM + stem in doubtful)
         }
+
+    def absent_from(self, other: Collection[str]) -> set[str]:
+        """Its words of which that vocabulary has no form."""
+        return {form for _, _, form, stem in self._words if form not in other and _STEM + stem not in other}
 
     def vocabulary_without(self, forms: Set[str]) -> Vocabulary:
         return _vocabulary(word for word in self._words if word.form not in forms)

@@ -23,8 +23,10 @@ class Copy(NamedTuple):
 
 
 async def changed_with(conn: Connection, selection: Selection, trail: Trail) -> Selection:
-    """The copies that go or lose words with what this erase changes."""
-    edited, blanked = selection.edited, trail.changed_messages
+    """The copies that go or lose words with what this erase changes, beyond those that it names."""
+    blanked = trail.changed_messages
+    # A restore passes blanked replies as reworded.
+    edited = {id: text for id, text in selection.edited.items() if not (id in blanked and blanked[id].by_bot)}
 
     def left_of(copy: Copy) -> str:
         if copy.message_id in trail.deleted:
@@ -36,27 +38,23 @@ async def changed_with(conn: Connection, selection: Selection, trail: Trail) -> 
         words = wording.owed([reply.lost], [reply.staying])
         return "" if wording.would_lose_half(words) else wording.without(words)
 
-    def changed(rows: list[tuple[int, int, str]]) -> dict[int, str]:
-        return {copy.id: left for copy in map(Copy._make, rows) if (left := left_of(copy)) != copy.text}
+    def changed(rows: list[tuple[int, int, str]], named: set[int]) -> dict[int, str]:
+        copies = (Copy(*row) for row in rows if row[0] not in named)
+        return {copy.id: left for copy in copies if (left := left_of(copy)) != copy.text}
 
     ids = trail.deleted | edited.keys() | blanked.keys()
-    notes, facts = changed(await notes_from(conn, ids)), changed(await records.copies_of(conn, ids))
-    facts = {id: text for id, text in facts.items() if id not in {each.id for each in selection.memories}}
+    notes = changed(await notes_from(conn, ids), {each.id for each in selection.documents})
+    rows = [] if selection.spares_kept_facts else await records.copies_of(conn, ids)
+    facts = changed(rows, {each.id for each in selection.memories})
     kept = await records.load(conn, facts) if facts else []
     return Selection(
         list({fact.person_id for fact in kept}),
         [fact for fact in kept if not facts[fact.id]],
         documents=await documents.load(conn, [id for id, text in notes.items() if not text]) if notes else [],
         reworded_facts={id: text for id, text in facts.items() if text},
+        spares_kept_facts=selection.spares_kept_facts,
         reworded_notes={id: text for id, text in notes.items() if text},
     )
-
-
-async def notes_reached(conn: Connection, selection: Selection, trail: Trail) -> set[int]:
-    """Beyond those that the selection names."""
-    copies = await changed_with(conn, selection, trail)
-    reached = {note.id for note in copies.documents}.union(copies.reworded_notes)
-    return reached.difference(document.id for document in selection.documents)
 
 
 def _is_taken_back(said: str, now: str) -> bool:

@@ -1,4 +1,4 @@
-"""A message edited or deleted on its platform after it has departed. Its echoes, copies and reminders follow."""
+"""A message edited or deleted on its platform after it has departed. Its echoes and copies follow."""
 
 from collections.abc import Collection
 
@@ -17,6 +17,7 @@ _DEPARTED = """
 
 
 async def follow_deletion(conn: Connection, chat_key: str, platform_ids: Collection[str]) -> None:
+    """Its reminders go too."""
     params = [chat_key, list(platform_ids)]
     if not (ids := await fetch_column(conn, f"select departed_id {_DEPARTED}", params)):
         return

@@ -150,6 +150,7 @@ async def erase_again(conn: Connection) -> None:
             segments=dict(segments),
             reworded_messages=owed[REWORDED_MESSAGE.name],
             reworded_facts=owed[REWORDED_FACT.name],
+            spares_kept_facts=True,  # those that changed have marks of their own
         )
         await erase(conn, selection)
         # Or the schedule would fetch again what was removed.

@@ -9,6 +9,7 @@ from remembot.erase.blanks import vocabulary
 from remembot.erase.holdings import own_rows
 from remembot.knowledge import documents
 from remembot.knowledge.documents import Document
+from remembot.knowledge.notes import notes_from
 from remembot.memory import records
 from remembot.memory.grounding import negates
 from remembot.memory.records import Memory
@@ -56,6 +57,8 @@ class Selection:
     """The phrase is in a row of their own, or in a reply that had words from a departed message of theirs."""
     everything: bool = False
     """All that is theirs, their name included."""
+    spares_kept_facts: bool = False
+    """The messages that people have had kept do not follow their originals."""
 
     @property
     def facts(self) -> list[Memory]:
@@ -121,7 +124,7 @@ async def by_phrase(
         conn,
         accounts,
         {memory.id for memory in (*memories, *filter(None, [fact]))} - spared,
-        messages.keys() - await _sources(conn, spared) | set(verdicts),
+        messages.keys() - await sources_of(conn, spared) | set(verdicts),
         phrase,
     )
     files = {file.id: file for file in (*chosen.documents, *holders)}
@@ -141,18 +144,30 @@ async def by_memories(conn: Connection, accounts: list[int], memory_ids: Collect
 
 
 async def old_wording(conn: Connection, accounts: list[int], fact: Memory, text: str) -> Selection:
-    """For a fact that `text` replaces: it, its repeats, and their sources. Its history stays, and so does any file."""
-    versions = await records.load(conn, await records.with_earlier_versions(conn, {fact.id}))
+    """For a fact that `text` replaces: it, its repeats, and their sources. Its history stays.
+
+    So does a source that would take a file or a copy with it, since nobody is asked first.
+    """
     words = set(vocabulary(fact.text))
-    repeats = [
-        each
-        for each in versions
-        if words.issuperset(vocabulary(each.text)) and negates(each.text) == negates(fact.text)
-    ]
-    sources = await _sources(conn, [each.id for each in repeats])
-    said = {id for id in sources if not await documents.attached_to(conn, [id])}
+    dropped = words.difference(vocabulary(text))
+
+    def is_a_repeat(earlier: Memory) -> bool:
+        own = set(vocabulary(earlier.text))
+        return own <= words and bool(own & dropped) and negates(earlier.text) == negates(fact.text)
+
+    async def has_more(id: int) -> bool:
+        turn = [id, *await replies_to(conn, [id])]
+        return bool(
+            await documents.attached_to(conn, [id])
+            or await notes_from(conn, turn)
+            or await records.copies_of(conn, turn)
+        )
+
+    versions = await records.load(conn, await records.with_earlier_versions(conn, {fact.id}))
+    stale = [each for each in versions if each.id == fact.id or is_a_repeat(each)]
+    said = {id for id in await sources_of(conn, [each.id for each in stale]) if not await has_more(id)}
     messages = await transcript.load(conn, await _with_copies_in_threads(conn, said))
-    return Selection(accounts, repeats, messages, kept_text=text)
+    return Selection(accounts, stale, messages, kept_text=text)
 
 
 async def by_messages(conn: Connection, accounts: list[int], message_ids: Collection[int]) -> Selection:
@@ -180,6 +195,7 @@ async def whole_chat(conn: Connection, chat_id: int, *, retracted: bool) -> Sele
         messages,
         await documents.in_chat(conn, chat_id),
         reminders=await reminders.in_chat(conn, chat_id),
+        spares_kept_facts=True,
     )
 
 
@@ -196,7 +212,7 @@ async def resting_on(conn: Connection, message_ids: Collection[int], gone: Colle
     }
 
 
-async def _sources(conn: Connection, memory_ids: Collection[int]) -> set[int]:
+async def sources_of(conn: Connection, memory_ids: Collection[int]) -> set[int]:
     query = "select message_id from memory_sources where memory_id = any(%s)"
     return set(await fetch_column(conn, query, [list(memory_ids)]))
 
@@ -228,7 +244,7 @@ async def _complete(
     phrase: Phrase | None = None,
 ) -> Selection:
     memories = await records.with_earlier_versions(conn, memories)
-    sources = await _sources(conn, memories)
+    sources = await sources_of(conn, memories)
     # A message that goes for the sake of one fact leaves its other facts alone. One that goes on its own
     # account takes the facts that rest on it alone, since they may say the same in other words.
     orphans = await resting_on(conn, messages - sources, messages | sources)

@@ -260,7 +260,8 @@ class Trail:
             if deleted or (theirs and chosen.everything):
                 lost.append(words or self._texts.messages.get(reply.id, GivenText("")).staying)
             elif source_id in chosen.departed and not document_id:
-                lost.append(set(words).difference(vocabulary(chosen.departed[source_id])))
+                now = set(vocabulary(f"{chosen.departed[source_id]} {chosen.kept_text}"))
+                lost.append(Wording(self._texts.messages[reply.id].text).absent_from(now).intersection(words))
             elif theirs and chosen.phrase:
                 spelt = {word.form for word in located_words(chosen.phrase.text) if word.form}
                 lost.append(spelt.intersection(words or spelt))

@@ -330,6 +330,20 @@ async def test_a_restore_recovers_earlier_edits_and_keeps_later_erased_messages_
     assert await bot.facts() == ["my bike is vintrop"]
 
 
+async def test_a_restore_blanks_a_team_note_again_and_keeps_it(bot, database_url, programs, tmp_path):
+    group, answer = bot.telegram.group(), "Parcels for the whole team should go to {} on Mondays."
+    group.set_admin(CAI)
+    await bot.exchange(ANA, "My flat is in Zorblak", "Fine.", group)
+    await bot.exchange(BEN, "Where do parcels go?", answer.format("Zorblak"), group)
+    await bot.tell(CAI, "/learn", group, reply_to=group.posts[-1])
+    await back_up(database_url, programs, tmp_path / "b", Keys())
+    await bot.forget(ANA, "all")
+    await bot.stop()
+    await restore(database_url, programs, Plaintext(tmp_path / "b", Keys()), replace=True)
+    await bot.start()
+    assert await bot.rows("select text from passages") == [(answer.format("[…]"),)]
+
+
 async def test_a_source_that_was_removed_since_the_backup_is_not_synced_again(
     bot, database_url, programs, tmp_path
 ):

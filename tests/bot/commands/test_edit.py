@@ -28,4 +28,5 @@ async def test_a_file_that_came_with_it_stays(bot):
     await bot.consolidate()
     await bot.tell(ANA, f"/edit {await bot.value(NEWEST)} My landlord is Mr Smith")
     assert await bot.facts() == ["My landlord is Mr Smith"]
+    assert await bot.value("select count(*) from memory_sources") == 1
     assert await bot.rows("select text from passages") == [("The rent is 900.",)]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from remembot.erase.places import erase_place
 from tests.community import Community
 from tests.harness import ANA, BEN, CAI
 
@@ -48,18 +49,28 @@ async def test_a_copy_of_an_answer_loses_just_the_erased_words(bot, group, comma
 async def test_the_preview_counts_the_notes_that_it_reaches(bot, group):
     await copy_of_an_answer(bot, group, "/learn")
     assert "Team notes" not in await bot.tell(BEN, "/forget parcels", bot.telegram.group())
-    assert "Team notes made from this that will go or lose words: 1" in await bot.forget(
-        BEN, "parcels go", group
-    )
+    assert "will go or lose words: 1" in await bot.forget(BEN, "parcels go", group)
     assert await copies(bot) == []
 
 
-async def test_naming_a_fact_takes_no_note_unasked(bot, group):
+@pytest.mark.parametrize("command", ["/learn", "/remember"])
+async def test_naming_or_editing_a_fact_takes_no_copy_unasked(bot, group, command):
     await bot.exchange(ANA, "Remember that my flat is on Zorblak street", PARCELS, group)
     answer = next(post for post in group.posts if "Parcels" in post.text)
-    await bot.tell(CAI, "/learn", group, reply_to=answer)
-    assert "Team notes" in await bot.tell(ANA, "/forget my flat is on Zorblak street", group)
-    assert len(await copies(bot)) == 2
+    await bot.tell(CAI, command, group, reply_to=answer)
+    assert "will go or lose words: 1" in await bot.tell(ANA, "/forget my flat is on Zorblak street", group)
+    await bot.tell(
+        ANA, f"/edit {await bot.value('select min(id) from memories')} I live on Elm street", group
+    )
+    assert {"I live on Elm street"} < set(await copies(bot)) and PARCELS in str(await copies(bot))
+    await bot.forget(ANA, "I live on Elm street", group)
+    assert await bot.tables_holding("zorblak") == []
+
+
+async def test_erasing_a_chat_leaves_what_people_kept_of_it(bot, group):
+    await copy_of_an_answer(bot, group, "/remember")
+    await erase_place(bot.conn, f"telegram:{group.id}", or_server=False)
+    assert await bot.replies() == [] and await copies(bot) == [f"Remembot: “{PARCELS}”"]
 
 
 @pytest.mark.parametrize("command", ["/learn", "/remember"])

@@ -289,8 +289,8 @@ async def test_a_name_inside_another_name_deletes_no_answer(bot):
 
 @pytest.mark.parametrize(("said", "repeated"), [("+44 7700 900123", "07700900123"), ("555-0199", "5550199")])
 async def test_a_number_is_followed_however_it_is_grouped(bot, said, repeated):
-    group, answer = bot.telegram.group(), "You can reach her on {} any evening after 1930 hours."
-    await bot.exchange(ANA, f"Ring {said}", "Fine.", group)
+    group, answer = bot.telegram.group(), "You can reach her on {} any evening, from 300000 km away."
+    await bot.exchange(ANA, f"Ring {said} about the 80000", "Fine.", group)
     await bot.exchange(BEN, "How do I get hold of the organiser?", answer.format(repeated), group)
     await bot.forget(ANA, "all")
     assert await bot.replies() == [answer.format("[…]")]

@@ -5,8 +5,8 @@ import pytest
 from tests.community import Community
 from tests.standins.model import ToolCall, in_turn
 
-SAID = "My doctor is zorblak, in room nine"
-ANSWER = "He tells everyone here that he sees zorblak for that, behind door nine."
+SAID = "My doctor is zorblak, who works in room nine"
+ANSWER = "He tells everyone here that he sees zorblak for that, working behind door nine."
 
 
 @pytest.fixture
@@ -33,12 +33,15 @@ async def test_replies_and_copies_follow(server, departed, deleted):
         await move_on(server)
     await said.edit(SAID)
     await server.settle()
+    assert (await bot.replies())[0] == ANSWER
     assert {"messages", "passages", "store"} <= set(await bot.tables_holding("zorblak"))
-    await (said.delete() if deleted else said.edit("My doctor is in room nine"))
+    await (said.delete() if deleted else said.edit("My doctor works in room nine"))
     await server.settle()
     assert await bot.tables_holding("zorblak") == []
     left = ANSWER.replace("zorblak", "[…]")
-    assert (await bot.replies())[0] == (left.replace("nine", "[…]") if deleted else left)
+    assert (await bot.replies())[0] == (
+        left.replace("nine", "[…]").replace("working", "[…]") if deleted else left
+    )
 
 
 async def test_a_reminder_asked_for_with_memory_off_goes_with_its_message(server):
